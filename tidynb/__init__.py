@@ -1,0 +1,6 @@
+"""Tidy text mining and naive Bayes on polars."""
+
+import lazy_loader
+
+# The public API is listed once, in __init__.pyi. Each name is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,78 @@
+"""Checks of plain arguments, and the wording that errors and warnings share."""
+
+import difflib
+import itertools
+import math
+import numbers
+import os
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+#: The most rows that a verb which multiplies its input (skip-grams, pairs) will make at once.
+MAX_ROWS = 200_000_000
+
+
+def listing(values: Iterable[object], most: int = 10) -> str:
+    """The first few values, quoted, for a message."""
+    shown = [repr(value) for value in itertools.islice(values, most + 1)]
+    shown = [text if len(text) <= 60 else f"{text[:56]}...{text[-1]}" for text in shown]
+    return ", ".join(shown if len(shown) <= most else [*shown[:most], "..."]) or "none"
+
+
+def check_choice(argument: str, value: object, choices: Collection[str]) -> None:
+    if isinstance(value, str) and value in choices:
+        return
+    close = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    raise ValueError(f"`{argument}` can't be {value!r}.{hint} Choose from: {listing(choices, most=80)}.")
+
+
+def check_whole(argument: str, value: object, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"`{argument}` must be a whole number, but got {value!r}.")
+    if not least <= int(value) <= most:
+        span = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise ValueError(f"`{argument}` must be {span}, but got {value!r}.")
+    return int(value)
+
+
+def check_number(
+    argument: str, value: object, low: float = 0, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """A finite number from `low` to `high`. With `strict`, the bounds themselves are refused."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"`{argument}` must be a number, but got {value!r}.")
+    number = float(value)
+    if not (math.isfinite(number) and (low < number < high if strict else low <= number <= high)):
+        if high == math.inf:
+            span = f"above {low}" if strict else f"{low} or more"
+        else:
+            span = f"above {low} and below {high}" if strict else f"from {low} to {high}"
+        raise ValueError(f"`{argument}` must be a number {span}, but got {value!r}.")
+    return number
+
+
+def check_flag(argument: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"`{argument}` must be True or False, but got {value!r}.")
+    return value
+
+
+def as_path(path: PathLike, argument: str = "path") -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"`{argument}` must be a string or a Path, but got {type(path).__name__}.")
+    return Path(path).expanduser()
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep in tidynb and `.pipe` the call is."""
+    libraries = tuple(os.path.dirname(str(sys.modules[name].__file__)) + os.sep for name in ("tidynb", "polars"))
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(libraries):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, UserWarning, stacklevel=level)

@@ -1,0 +1,192 @@
+"""How every function takes a table in, names its columns and hands a table back."""
+
+import difflib
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeAlias, cast
+
+import polars as pl
+from typing_extensions import TypeVar
+
+from tidynb._checks import listing
+
+
+class _Pandas(Protocol):
+    def reset_index(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class _Arrow(Protocol):
+    def to_batches(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+Polars: TypeAlias = pl.DataFrame | pl.LazyFrame
+Foreign: TypeAlias = _Pandas | _Arrow
+Frame: TypeAlias = Polars | Foreign
+Columns: TypeAlias = str | Sequence[str]
+
+# `(frame: F | Foreign) -> F` reads: lazy gives lazy, and anything else gives a DataFrame.
+F = TypeVar("F", bound=Polars, default=pl.DataFrame)
+
+
+def as_polars(frame: object, argument: str = "frame") -> Polars:
+    """The table as polars holds it, with ordered categories as Enums."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame
+    # A library that was never imported can't have made the table.
+    pandas, arrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(frame, pandas.DataFrame):
+        return _from_arrow(_pandas_to_arrow(frame, argument))
+    if arrow and isinstance(frame, arrow.Table | arrow.RecordBatch):
+        return _from_arrow(frame)
+    raise TypeError(
+        f"`{argument}` must be a polars DataFrame or LazyFrame, a pandas DataFrame or an Arrow table, "
+        f"but got {type(frame).__name__}. Wrap plain values in pl.DataFrame({{'name': values}})."
+    )
+
+
+def _pandas_to_arrow(frame: Any, argument: str) -> Any:
+    import pyarrow as pa
+
+    # A named index is data, such as an id. An unnamed one is only a row number.
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    names = [str(name) for name in frame.columns]
+    if repeated := sorted({name for name in names if names.count(name) > 1}):
+        raise ValueError(f"`{argument}` has more than one column called {listing(repeated)}. Rename them.")
+    arrays = []
+    for name, (_, values) in zip(names, frame.items(), strict=True):
+        if values.dtype == "category" and values.cat.ordered:
+            values = values.cat.rename_categories(str)
+        try:
+            arrays.append(pa.array(values, from_pandas=True))
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise TypeError(
+                f"Column {name!r} of `{argument}` mixes types ({error}). "
+                f"Give it one, for example with .astype({{{name!r}: 'string'}})."
+            ) from None
+    return pa.table(arrays, names=names)
+
+
+def _from_arrow(table: Any) -> pl.DataFrame:
+    import pyarrow as pa
+
+    enums = [
+        col(field.name)
+        .cast(pl.String)
+        .cast(pl.Enum(pl.Series(pa.chunked_array(values).combine_chunks().dictionary).cast(pl.String)))
+        for field, values in zip(table.schema, table.columns, strict=True)
+        if pa.types.is_dictionary(field.type) and field.type.ordered
+    ]
+    return cast(pl.DataFrame, pl.from_arrow(table, rechunk=False)).with_columns(enums)
+
+
+def like(original: F | Foreign, plan: pl.LazyFrame) -> F:
+    """The plan itself for a lazy caller, and its result for any other."""
+    return cast(F, plan if isinstance(original, pl.LazyFrame) else plan.collect(engine="streaming"))
+
+
+def col(name: str) -> pl.Expr:
+    """The column of exactly this name. `pl.col` would read `*` and `^a$` as patterns."""
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
+
+
+def cols(names: Iterable[str]) -> list[pl.Expr]:
+    return [col(name) for name in names]
+
+
+def pull(frame: pl.DataFrame, name: str) -> pl.Series:
+    """A column under a plain name, because the methods of a Series called `^a$` fail."""
+    return frame.get_column(name).alias("value")
+
+
+def private(name: str) -> str:
+    """A name for a working column that sits beside the user's."""
+    return f"__tidynb_{name}"
+
+
+def names_of(columns: Columns | None) -> list[str]:
+    """No name, one or several, as a list. `require` judges whether they are names."""
+    if columns is None:
+        return []
+    return list(columns) if isinstance(columns, list | tuple) else [cast(str, columns)]
+
+
+def require(frame: Polars, /, **arguments: Columns | None) -> pl.Schema:
+    """The frame's schema, once every argument is known to name columns in it."""
+    schema = frame.collect_schema()
+    for argument, columns in arguments.items():
+        for name in names_of(columns):
+            if not isinstance(name, str):
+                raise TypeError(f"`{argument}` must be a column name, but got {type(name).__name__}.")
+            if name not in schema:
+                loose = {present.strip().casefold(): present for present in schema}
+                close = difflib.get_close_matches(name.strip().casefold(), loose, n=1)
+                hint = f" Did you mean {loose[close[0]]!r}?" if close else ""
+                raise ValueError(
+                    f"`{argument}` needs the column {name!r}, which the table lacks.{hint} "
+                    f"Its columns are: {listing(schema, most=50)}."
+                )
+    return schema
+
+
+def require_one(frame: Polars, /, **arguments: str) -> pl.Schema:
+    """As `require`, for arguments that each name one column, and no two the same."""
+    schema = require(frame, **{argument: [name] for argument, name in arguments.items()})
+    seen: dict[str, str] = {}
+    for argument, name in arguments.items():
+        if seen.setdefault(name, argument) != argument:
+            raise ValueError(f"`{seen[name]}` and `{argument}` are both {name!r}. Name two different columns.")
+    return schema
+
+
+def require_free(present: Iterable[str], new: Iterable[str], function: str) -> None:
+    """Refuse to overwrite a column of the user's."""
+    if taken := sorted(set(present) & set(new)):
+        raise ValueError(
+            f"{function} would overwrite the table's own {listing(taken)}. Drop or rename "
+            f"{'them' if len(taken) > 1 else 'it'} first."
+        )
+
+
+def require_numeric(schema: pl.Schema, /, **arguments: str) -> None:
+    for argument, name in arguments.items():
+        if not (schema[name].is_numeric() or schema[name] in (pl.Boolean, pl.Null)):
+            raise TypeError(
+                f"`{argument}` must name a column of numbers, but {name!r} is {schema[name]}. "
+                "Cast it, or name another."
+            )
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def widened(name: str, dtype: pl.DataType) -> pl.Expr:
+    """A numeric column as Int64 or Float64, so that its sums don't wrap."""
+    return col(name).cast(pl.Float64 if dtype.is_float() or dtype.is_decimal() else pl.Int64)
+
+
+def checked(expr: pl.Expr, check: Callable[[pl.Series], None]) -> pl.Expr:
+    """The same values, passed by `check` when the query runs, so that a lazy frame stays lazy."""
+
+    def passed(values: pl.Series) -> pl.Series:
+        check(values.alias("value"))
+        return values
+
+    return expr.map_batches(passed, pl.self_dtype(), is_elementwise=True)
+
+
+def comparable(name: str, dtype: pl.DataType, other_name: str, other: pl.DataType) -> pl.DataType:
+    """A type that the values of both columns can be compared in."""
+    if dtype == other or other == pl.Null:
+        return pl.String() if dtype == pl.Null or is_text(dtype) else dtype
+    if is_text(other) and (is_text(dtype) or dtype == pl.Null):
+        return pl.String()
+    numbers = all(kind.is_numeric() or kind == pl.Boolean for kind in (dtype, other))
+    if numbers or dtype == pl.Null or dtype.base_type() == other.base_type():
+        empty = [pl.DataFrame(schema={"value": kind}) for kind in (dtype, other)]
+        return pl.concat(empty, how="vertical_relaxed").dtypes[0]
+    raise TypeError(
+        f"Column {name!r} ({dtype}) can't be compared with {other_name!r} ({other}). Cast one to the other's type."
+    )

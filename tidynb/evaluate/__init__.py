@@ -1,0 +1,1 @@
+"""Resampling, and measures of a classifier's predictions."""

@@ -1,0 +1,1 @@
+"""Naive Bayes: one model type, and a file for each family of features."""

@@ -1,0 +1,57 @@
+"""How a model looks in a terminal and in a notebook."""
+
+from typing import TYPE_CHECKING
+
+from tidynb._render import Table
+from tidynb.models.feature import Feature
+from tidynb.models.text import WORDS
+
+if TYPE_CHECKING:
+    from tidynb.models.model import NaiveBayes
+
+_MOST_ROWS = 25
+_NOT_WORTH_SHOWING = {"tokenizer": [WORDS, None], "weight": ["count"], "min_count": [1]}
+
+
+def as_text(model: "NaiveBayes") -> str:
+    return "\n\n".join([_heading(model), *(table.text() for table in _tables(model))])
+
+
+def as_html(model: "NaiveBayes") -> str:
+    return Table.page(_heading(model), _tables(model))
+
+
+def call(feature: Feature) -> str:
+    """A feature as the user would write it."""
+    return f"{feature.family}({', '.join([repr(feature.column), *_settings(feature)])})"
+
+
+def _settings(feature: Feature) -> list[str]:
+    return [
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
+        for name, value in feature.settings().items()
+        if value not in _NOT_WORTH_SHOWING.get(name, [])
+    ]
+
+
+def _heading(model: "NaiveBayes") -> str:
+    rows = model._statistics.sizes.sum()
+    return f"Naive Bayes for {model.label!r}, from {rows:,} rows{', calibrated' * bool(model._calibration)}"
+
+
+def _tables(model: "NaiveBayes") -> list[Table]:
+    classes = [[str(label), f"{n:,}", f"{prior:.4f}"] for label, n, prior in model.priors().iter_rows()]
+    features = [
+        [feature.column, feature.family, ", ".join(filter(None, [likelihoods.summary(), *_settings(feature)]))]
+        for feature, likelihoods in zip(model.features, model._likelihoods, strict=True)
+    ]
+    return [
+        Table(["class", "rows", "prior"], _shortened(classes), left=1),
+        Table(["feature", "family", ""], _shortened(features), left=3),
+    ]
+
+
+def _shortened(rows: list[list[str]]) -> list[list[str]]:
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    return [*rows[: _MOST_ROWS - 1], [f"... {len(rows) - _MOST_ROWS + 1:,} more", "", ""]]

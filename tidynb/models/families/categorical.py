@@ -1,0 +1,102 @@
+"""Categorical naive Bayes: within a class, each value of a column has its own probability."""
+
+import dataclasses
+
+import numpy as np
+import polars as pl
+
+from tidynb._checks import check_number
+from tidynb._labels import blank_as_null, check_label_type, check_spelling
+from tidynb.models.feature import Feature, Features, Floats, Ints, Scores
+from tidynb.models.terms import Counts, TermLikelihoods, tally_table
+
+
+def categorical(*columns: str | pl.Expr, alpha: float = 1) -> Features:
+    """Model columns by how often each class has each value. For a column with V distinct values:
+
+        P(value | class) = (n + alpha) / (the class's values + alpha * V)
+
+    Values of any type are compared as text. One that training never saw is skipped, with a warning.
+
+    Examples
+    --------
+    >>> wines = pl.DataFrame({"kind": ["dry", "dry", "sweet"], "oaked": [True, False, False]})
+    >>> tn.naive_bayes(wines, "kind", tn.categorical("oaked")).likelihoods()
+    @@
+    """
+    return Features.of(Categorical, columns, alpha=alpha)
+
+
+def as_terms(values: pl.Series) -> pl.Series:
+    """Values as text, with null for a blank. 2.0 is "2", because pandas turns integers with gaps into floats."""
+    text = blank_as_null(pl.first(), values.dtype).cast(pl.String)
+    if values.dtype.is_float():
+        text = text.str.strip_suffix(".0").replace("-0", "0")
+    return values.to_frame("term").select(text).to_series()
+
+
+@dataclasses.dataclass(frozen=True)
+class Categorical(Feature):
+    """Its statistics are `term` and `n`."""
+
+    alpha: float
+
+    family = "categorical"
+    adjustable = ("alpha",)
+
+    def __post_init__(self) -> None:
+        self._settle(alpha=check_number("alpha", self.alpha))
+
+    def read(self, column: pl.Series) -> pl.Series:
+        check_label_type(self.column, column.dtype)
+        return column
+
+    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
+        counts = rows.lazy().group_by("label", term="value").agg(n=pl.len().cast(pl.Int64)).collect()
+        return counts.with_columns(as_terms(counts["term"])).drop_nulls()
+
+    def check(self, statistics: pl.DataFrame, dtype: pl.DataType) -> None:
+        if not isinstance(dtype, pl.Enum):
+            check_spelling(self.column, statistics["term"].unique())
+
+    def derive(self, statistics: pl.DataFrame, classes: int) -> "Shares":
+        return Shares(self, statistics, classes)
+
+
+class Shares(TermLikelihoods):
+    def __init__(self, feature: Categorical, statistics: pl.DataFrame, classes: int) -> None:
+        self.feature = feature
+        self.vocabulary, matrix = tally_table(statistics, "n", classes)
+        self.counts = Counts(matrix, np.ones(len(self.vocabulary), np.bool_), np.zeros(classes))
+
+    def likelihood(self, n: Floats, terms: Ints) -> Floats:
+        # A class that has no value gives all the same chance, which is the limit as alpha goes to 0.
+        alpha = np.where(self.counts.per_class > 0, self.feature.alpha, 1)
+        return np.asarray((n + alpha[:, None]) / (self.counts.per_class + alpha * max(self.counts.size, 1))[:, None])
+
+    def score(self, values: pl.Series, scores: Scores) -> None:
+        distinct, which = _distinct(values)
+        terms = as_terms(distinct)
+        numbers = self.vocabulary.numbers(terms)
+        known = numbers >= 0
+        logs = np.zeros((len(scores.log), len(terms)))
+        with np.errstate(divide="ignore"):
+            logs[:, known] = np.log(self.likelihood(self.counts.dense(numbers[known]), numbers[known]))
+        scores.log += logs.take(which, axis=1)
+        scores.known += 1 if known.all() else known.take(which)
+        if not known.all() and len(unseen := terms.filter(~known).drop_nulls()):
+            scores.unseen[self.feature.column] = unseen
+
+    def contributions(self, values: pl.Series, classes: int) -> tuple[Ints, pl.Series, Floats]:
+        return super().contributions(as_terms(values), classes)
+
+
+def _distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct values, and which of them each row has."""
+    if values.dtype.is_float() or values.dtype.is_decimal() or values.dtype in (pl.Null, pl.Int128, pl.UInt128):
+        values = as_terms(values)
+    encoded = values.to_physical().rechunk().to_arrow().dictionary_encode(null_encoding="encode")
+    which = encoded.indices.to_numpy().astype(np.intp)
+    example = np.empty(len(encoded.dictionary), np.intp)
+    example[which] = np.arange(len(which))
+    return values.gather(example), which

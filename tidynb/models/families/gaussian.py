@@ -1,0 +1,89 @@
+"""Gaussian naive Bayes: within a class, a column of numbers is normal."""
+
+import dataclasses
+
+import numpy as np
+import polars as pl
+
+from tidynb._checks import check_whole
+from tidynb.models.feature import Features, Floats, per_class
+from tidynb.models.numeric import VARIANCE_FLOOR, NumericFeature, NumericLikelihoods, has_spread
+
+
+def gaussian(*columns: str | pl.Expr, ddof: int = 1) -> Features:
+    """Model columns of numbers by each class's mean and standard deviation.
+
+    A class whose values are all equal gets a thousandth of the column's variance, and one with no value gets
+    the whole column's distribution.
+
+    Parameters
+    ----------
+    columns
+        Names or selectors.
+    ddof
+        The variance is divided by n - ddof: 1 as in R, or 0 as in scikit-learn.
+
+    Examples
+    --------
+    >>> tn.naive_bayes(tn.datasets.iris(), "species", tn.gaussian("petal_length")).likelihoods()
+    @@
+    """
+    return Features.of(Gaussian, columns, ddof=ddof)
+
+
+@dataclasses.dataclass(frozen=True)
+class Gaussian(NumericFeature):
+    """Its statistics are `n`, `mean` and `squares`, the sum of squared distances from the mean."""
+
+    ddof: int
+
+    family = "gaussian"
+    adjustable = ("ddof",)
+
+    def __post_init__(self) -> None:
+        self._settle(ddof=check_whole("ddof", self.ddof, least=0, most=1))
+
+    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
+        x = pl.col("value")
+        moments = rows.group_by("label", maintain_order=True).agg(
+            n=x.count().cast(pl.Int64), mean=x.mean(), squares=x.var(ddof=0) * x.count()
+        )
+        return moments.drop_nulls()
+
+    def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
+        # Chan, Golub and LeVeque (1979). Sums of x² would lose every digit for a column far from zero.
+        n, offset = pl.col("n"), pl.col("mean") - pl.col("mean").first()
+        shift = (n * offset).sum() / n.sum()
+        return stacked.group_by("label", maintain_order=True).agg(
+            n=n.sum(),
+            mean=pl.col("mean").first() + shift,
+            squares=(pl.col("squares") + n * (offset - shift) ** 2).sum(),
+        )
+
+    def derive(self, statistics: pl.DataFrame, classes: int) -> "Normals":
+        return Normals(*(per_class(statistics, name, classes) for name in ("n", "mean", "squares")), self.ddof)
+
+
+class Normals(NumericLikelihoods):
+    def __init__(self, n: Floats, mean: Floats, squares: Floats, ddof: int) -> None:
+        overall_mean = n @ mean / max(n.sum(), 1)
+        overall_variance = (squares + n * (mean - overall_mean) ** 2).sum() / max(n.sum() - ddof, 1)
+        self.informative = bool(has_spread(overall_variance, overall_mean))
+        variance = squares / np.maximum(n - ddof, 1)
+        self.floored = ~has_spread(variance, mean)
+        variance[self.floored] = VARIANCE_FLOOR * overall_variance * self.informative
+        self.n = n
+        self.mean = np.where(n > 0, mean, overall_mean)
+        self.sd = np.sqrt(np.where(n > 0, variance, overall_variance))
+
+    def table(self) -> pl.DataFrame:
+        table = pl.DataFrame({"n": self.n.astype(np.int64), "mean": self.mean, "sd": self.sd})
+        return table.with_row_index("label")
+
+    def log_density(self, x: Floats) -> Floats:
+        # -((x - mean) / sd)² / 2 - log(sd √(2π)), in place because this is all the time that scoring takes.
+        z: Floats = x - self.mean[:, None]
+        z *= z
+        z *= -0.5 / self.sd[:, None] ** 2
+        z -= np.log(self.sd * np.sqrt(2 * np.pi))[:, None]
+        return z

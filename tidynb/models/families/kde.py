@@ -1,0 +1,140 @@
+"""Kernel density naive Bayes: within a class, a column of numbers has whatever shape its values trace."""
+
+import dataclasses
+import functools
+
+import numpy as np
+import polars as pl
+
+from tidynb._checks import check_number
+from tidynb.models.families.gaussian import Normals
+from tidynb.models.feature import Features, Floats
+from tidynb.models.numeric import NumericFeature, NumericLikelihoods
+
+# Values within a step of each other are pooled, and the density is tabulated at every step.
+_STEPS_PER_BANDWIDTH = 32
+# The points on each side of x that are summed. They reach six bandwidths or more past the nearest.
+_NEIGHBOURS = 6 * _STEPS_PER_BANDWIDTH
+_MOST_STEPS = 8192
+
+
+def kde(*columns: str | pl.Expr, adjust: float = 1) -> Features:
+    """Model columns of numbers by a Gaussian kernel density in each class.
+
+    The bandwidth is R's default, 0.9 * min(sd, IQR / 1.34) * n ** -0.2. The model keeps each class's distinct
+    values.
+
+    Parameters
+    ----------
+    adjust
+        Multiplies the bandwidth. Larger is smoother.
+
+    Examples
+    --------
+    >>> tn.naive_bayes(tn.datasets.iris(), "species", tn.kde("petal_length")).likelihoods()
+    @@
+    """
+    return Features.of(Kde, columns, adjust=adjust)
+
+
+@dataclasses.dataclass(frozen=True)
+class Kde(NumericFeature):
+    """Its statistics are `value` and `n`."""
+
+    adjust: float
+
+    family = "kde"
+    adjustable = ("adjust",)
+
+    def __post_init__(self) -> None:
+        self._settle(adjust=check_number("adjust", self.adjust, 1e-6, 1e6))
+
+    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.lazy().drop_nulls().group_by("label", "value").agg(n=pl.len().cast(pl.Int64)).collect()
+
+    def derive(self, statistics: pl.DataFrame, classes: int) -> "Densities":
+        ordered = statistics.sort("label", "value")
+        edges = np.searchsorted(ordered["label"].to_numpy(), np.arange(1, classes))
+        values, counts = (np.split(ordered[name].cast(pl.Float64).to_numpy(), edges) for name in ("value", "n"))
+        return Densities(values, counts, self.adjust)
+
+
+class Densities(NumericLikelihoods):
+    def __init__(self, values: list[Floats], counts: list[Floats], adjust: float) -> None:
+        """Each class's distinct values, sorted, and their counts."""
+        n = np.array([weights.sum() for weights in counts])
+        mean = np.array([(x * weights).sum() for x, weights in zip(values, counts, strict=True)]) / np.maximum(n, 1)
+        squares = [((x - centre) ** 2 * weights).sum() for x, weights, centre in zip(values, counts, mean, strict=True)]
+        self.normals = Normals(n, mean, np.array(squares), ddof=1)
+        self.informative = self.normals.informative
+        self.densities: list[Density] = []
+        if not self.informative:
+            return
+        everything = np.concatenate(values)
+        span = everything.min(), everything.max()
+        for x, weights, sd, floored in zip(values, counts, self.normals.sd, self.normals.floored, strict=True):
+            if not len(x):
+                order = everything.argsort(kind="stable")
+                x, weights, floored = everything[order], np.concatenate(counts)[order], False
+            low, middle, high = _quantiles(x, weights, np.array([0.25, 0.5, 0.75]))
+            spread = sd if floored else min(sd, (high - low) / 1.34) or sd
+            self.densities.append(Density(x, weights, adjust * 0.9 * spread * weights.sum() ** -0.2, middle, span))
+
+    def table(self) -> pl.DataFrame:
+        bandwidths = [density.bandwidth for density in self.densities] or 0.0
+        return self.normals.table().with_columns(bandwidth=np.broadcast_to(bandwidths, len(self.normals.n)).copy())
+
+    def log_density(self, x: Floats) -> Floats:
+        return np.stack([density.log(x) for density in self.densities])
+
+
+def _quantiles(x: Floats, weights: Floats, p: Floats) -> Floats:
+    """R's default quantiles, of sorted values that each stand for `weights` copies."""
+    place, ends = (weights.sum() - 1) * p, np.cumsum(weights)
+    below, above = (x[np.searchsorted(ends, rank, side="right")] for rank in (np.floor(place), np.ceil(place)))
+    return np.asarray(below + (above - below) * (place % 1))
+
+
+class Density:
+    """One class's density, in logs so that it stays right far from the data, where R's is cut off."""
+
+    def __init__(self, x: Floats, weights: Floats, bandwidth: float, middle: float, span: tuple[float, float]) -> None:
+        self.bandwidth, self._middle, self._step = float(bandwidth), middle, bandwidth / _STEPS_PER_BANDWIDTH
+        steps = (x - middle) / self._step
+        firsts = np.flatnonzero(np.diff(np.floor(steps), prepend=-np.inf))
+        pooled = np.add.reduceat(weights, firsts)
+        self._points = np.add.reduceat(steps * weights, firsts) / pooled
+        self._log_weights = np.log(pooled / (weights.sum() * bandwidth * np.sqrt(2 * np.pi)))
+        reach = np.array([span[0] - middle, span[1] - middle]) / self._step + [-_NEIGHBOURS, _NEIGHBOURS]
+        self._first, self._last = np.clip(np.floor(reach), -_MOST_STEPS // 2, _MOST_STEPS // 2)
+
+    @functools.cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        heights = self._summed(np.arange(self._first, self._last + 2))
+        return heights[:-1], np.diff(heights)
+
+    def log(self, x: Floats) -> Floats:
+        steps = (x - self._middle) / self._step
+        inside = np.clip(steps, self._first, self._last)
+        place = inside - self._first
+        below = place.astype(np.intp)
+        heights, slopes = self._table
+        logs: Floats = heights.take(below) + slopes.take(below) * (place - below)
+        if len(outside := np.flatnonzero(inside != steps)):
+            distinct, which = np.unique(steps[outside], return_inverse=True)
+            logs[outside] = self._summed(distinct)[which]
+        return logs
+
+    def _summed(self, steps: Floats) -> Floats:
+        """The log of the sum of the kernels nearest to each place."""
+        width = min(2 * _NEIGHBOURS, len(self._points))
+        firsts = np.clip(np.searchsorted(self._points, steps) - _NEIGHBOURS, 0, len(self._points) - width)
+        points, weights = (np.lib.stride_tricks.sliding_window_view(a, width) for a in (self._points, self._log_weights))
+        logs = np.empty(len(steps))
+        for start in range(0, len(steps), 256):
+            part = slice(start, start + 256)
+            distance = np.clip((points[firsts[part]] - steps[part, None]) / _STEPS_PER_BANDWIDTH, -1e150, 1e150)
+            kernels = weights[firsts[part]] - distance * distance / 2
+            top = kernels.max(axis=1, keepdims=True)
+            logs[part] = top[:, 0] + np.log(np.exp(np.maximum(kernels - top, -60)).sum(axis=1))
+        return logs

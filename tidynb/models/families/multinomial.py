@@ -1,0 +1,42 @@
+"""Multinomial naive Bayes: a text is a bag of words drawn from its class's own frequencies."""
+
+import numpy as np
+
+from tidynb.models.feature import Features, Floats, Ints
+from tidynb.models.terms import Counts
+from tidynb.models.text import WORDS, TextFeature, Weight
+from tidynb.text.tokenizer import Tokenizer
+
+
+def multinomial(
+    column: str, *, tokenizer: Tokenizer = WORDS, alpha: float = 1, weight: Weight = "count", min_count: int = 1
+) -> Features:
+    """Model a column of text by how often each class uses each term. For a vocabulary of V terms:
+
+        P(term | class) = (n + alpha) / (all the class's tokens + alpha * V)
+
+    Parameters
+    ----------
+    alpha
+        Added to every count, so that one unseen term can't rule a class out.
+    weight
+        "count" takes every occurrence, "binary" one per document, and "tf_idf" TfidfVectorizer's weights.
+    min_count
+        Leave out terms with fewer occurrences in all or, with the other two weights, in fewer documents.
+
+    Examples
+    --------
+    >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["tart fig", "fig fig jam"]})
+    >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).likelihoods()
+    @@
+    """
+    return Features.of(Multinomial, [column], tokenizer=tokenizer, alpha=alpha, weight=weight, min_count=min_count)
+
+
+class Multinomial(TextFeature):
+    family = "multinomial"
+
+    def likelihood(self, counts: Counts, n: Floats, term: Ints, label: Ints) -> Floats:
+        tokens = counts.per_class + self.alpha * counts.size
+        # Without smoothing, a class that has no token gives every term 0, not 0 / 0.
+        return (n + self.alpha) / np.where(tokens > 0, tokens, 1).take(label)

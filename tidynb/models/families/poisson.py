@@ -1,0 +1,63 @@
+"""Poisson naive Bayes: within a class, a column counts events that happen at one rate."""
+
+import numpy as np
+import polars as pl
+from scipy.special import gammaln
+
+from tidynb.models.feature import Features, Floats, per_class
+from tidynb.models.numeric import NumericFeature, NumericLikelihoods
+
+
+def poisson(*columns: str | pl.Expr) -> Features:
+    """Model columns of counts by each class's mean, its `rate`.
+
+        P(x | class) = rate ** x * exp(-rate) / x!
+
+    A class that has only zeros is given half an event in all, so that one event can't rule it out.
+
+    Examples
+    --------
+    >>> visits = pl.DataFrame({"kind": ["new", "new", "loyal"], "visits": [1, 2, 9]})
+    >>> tn.naive_bayes(visits, "kind", tn.poisson("visits")).likelihoods()
+    @@
+    """
+    return Features.of(Poisson, columns)
+
+
+class Poisson(NumericFeature):
+    """Its statistics are `n` and `total`."""
+
+    family = "poisson"
+
+    def read(self, column: pl.Series) -> pl.Series:
+        values = super().read(column)
+        if len(wrong := values.filter((values < 0) | (values != values.floor()))):
+            raise ValueError(
+                f"poisson needs counts (whole, and 0 or more), but column {self.column!r} holds {wrong[0]:g}. "
+                "Correct it, or use tn.gaussian or tn.kde."
+            )
+        return values
+
+    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
+        x = pl.col("value")
+        return rows.group_by("label").agg(n=x.count().cast(pl.Int64), total=x.sum()).filter(pl.col("n") > 0)
+
+    def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
+        return stacked.group_by("label").sum()
+
+    def derive(self, statistics: pl.DataFrame, classes: int) -> "Rates":
+        return Rates(per_class(statistics, "n", classes), per_class(statistics, "total", classes))
+
+
+class Rates(NumericLikelihoods):
+    def __init__(self, n: Floats, total: Floats) -> None:
+        self.n, self.informative = n, bool(total.any())
+        rate = np.maximum(total, 0.5 * self.informative) / np.maximum(n, 1)
+        self.rate = np.where(n > 0, rate, total.sum() / max(n.sum(), 1))
+
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame({"n": self.n.astype(np.int64), "rate": self.rate}).with_row_index("label")
+
+    def log_density(self, x: Floats) -> Floats:
+        logs: Floats = np.outer(np.log(self.rate), x) - self.rate[:, None] - gammaln(x + 1)
+        return logs

@@ -1,0 +1,106 @@
+"""From what the user wrote as features to one `Feature` per column, with families inferred for bare names."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+from tidynb._checks import listing
+from tidynb._frames import Polars, is_text, pull, require, require_one
+from tidynb._labels import blank_as_null, check_label_type
+from tidynb.models.families.categorical import categorical
+from tidynb.models.families.gaussian import gaussian
+from tidynb.models.families.multinomial import multinomial
+from tidynb.models.feature import Feature, Features
+from tidynb.models.text import WORDS
+from tidynb.text.tokens import Tokens
+
+Spec: TypeAlias = Features | str | pl.Expr | Sequence[Features | str]
+
+_NUMBER = r"^\s*[-+$€£]?\s*[\d.,' ]*\d[\d.,]*\s*[%$€£]?\s*$"
+
+
+def choose_columns(table: Polars, label: str, specs: Sequence[Spec]) -> dict[str, Features | None]:
+    """Each feature's column, with its family if the user gave one."""
+    schema = require_one(table, label=label)
+    check_label_type(label, schema[label])
+    flat = [spec for item in specs for spec in (item if isinstance(item, list | tuple) else [item])]
+    wanted: list[tuple[str | pl.Expr, Features | None]] = []
+    for spec in flat if specs else [pl.all()]:
+        if isinstance(spec, Features):
+            wanted += [(column, spec) for column in spec.columns]
+        elif isinstance(spec, str) or (isinstance(spec, pl.Expr) and spec.meta.is_column_selection()):
+            wanted.append((spec, None))
+        else:
+            raise TypeError(
+                f"A feature must be a column name, a selector or a family such as tn.multinomial('text'), "
+                f"but got {listing([spec])}."
+            )
+
+    named = [column for column, _ in wanted if isinstance(column, str)]
+    require(table, features=named)
+    if label in named:
+        raise ValueError(f"The label {label!r} is among the features, which gives the answer away. Leave it out.")
+    chosen: dict[str, Features | None] = {}
+    for column, spec in wanted:
+        # A selector passes over the label, and the columns that are named outright.
+        names = [column] if isinstance(column, str) else _selected(schema, column, besides={label, *named})
+        for name in names:
+            if name in chosen:
+                raise ValueError(
+                    f"Column {name!r} is in two features, so its evidence would count twice. Name it once. "
+                    "For words with bigrams, use tn.Tokenizer('ngrams', n=2, n_min=1)."
+                )
+            chosen[name] = spec
+    if not chosen:
+        raise ValueError(f"There is no feature to predict {label!r} from. The columns are: {listing(schema)}.")
+    return chosen
+
+
+def _selected(schema: pl.Schema, selector: pl.Expr, besides: set[str]) -> list[str]:
+    empty = pl.LazyFrame(schema=schema)
+    require(empty, features=selector.meta.root_names())
+    return [name for name in empty.select(selector).collect_schema() if name not in besides]
+
+
+def resolve(chosen: dict[str, Features | None], sample: pl.DataFrame) -> tuple[Feature, ...]:
+    features = tuple((spec or _infer(name, pull(sample, name))).on(name) for name, spec in chosen.items())
+    if len(features) > 1 and (alone := [feature for feature in features if feature.stands_alone]):
+        raise ValueError(
+            f"{alone[0].family} scores are not likelihoods, so they can't be combined with other features. "
+            f"Use it alone, or use tn.multinomial({alone[0].column!r})."
+        )
+    return features
+
+
+def _infer(name: str, values: pl.Series) -> Features:
+    dtype = values.dtype
+    if dtype.is_numeric():
+        return gaussian(name)
+    if dtype == pl.String and _is_prose(name, values):
+        return multinomial(name)
+    if is_text(dtype) or dtype in (pl.Boolean, pl.Null):
+        return categorical(name)
+    raise TypeError(
+        f"No family suits column {name!r}, which is {dtype}. Leave it out by naming the features, or turn it into "
+        "numbers or categories."
+    )
+
+
+def _is_prose(name: str, values: pl.Series) -> bool:
+    """Whether strings are texts rather than categories. The answer doesn't depend on the order of the rows."""
+    distinct = values.unique().to_frame().select(blank_as_null(pl.first(), values.dtype).drop_nulls()).to_series()
+    if distinct.is_empty():
+        return False
+    sample = distinct.to_frame().bottom_k(500, by=pl.first().hash()).to_series().str.head(1000)
+    numbers = sample.filter(sample.str.contains(_NUMBER))
+    if len(numbers) >= 0.6 * len(sample) and (len(numbers) > 10 or numbers.str.contains(r"\d[.,]\d").any()):
+        shown = [*numbers.sort().head(2), *sample.filter(~sample.str.contains(_NUMBER)).sort().head(2)]
+        raise ValueError(
+            f"Column {name!r} holds numbers as text ({listing(shown)}). Convert it to numbers (pl.read_csv takes "
+            f"decimal_comma= and null_values=) or, if they are codes, pass tn.categorical({name!r})."
+        )
+    # The more the values vary, the fewer words it takes to call them text.
+    filled = len(values) - values.null_count()
+    signs = (len(distinct) > 50) + (len(distinct) > filled / 2)
+    return len(Tokens.from_lists(WORDS._lists(sample)).values) / len(sample) >= (6, 2.5, 1.5)[signs]

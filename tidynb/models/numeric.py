@@ -1,0 +1,61 @@
+"""What the families for numbers share."""
+
+from abc import abstractmethod
+
+import numpy as np
+import polars as pl
+
+from tidynb._checks import listing
+from tidynb._frames import is_text
+from tidynb.models.feature import Feature, Floats, Likelihoods, Scores
+
+#: A class whose values are all the same gets this share of the whole column's variance.
+VARIANCE_FLOOR = 1e-3
+#: The square of anything larger would overflow.
+LARGEST = 1e150
+
+
+class NumericFeature(Feature):
+    def read(self, column: pl.Series) -> pl.Series:
+        if column.null_count() == len(column):
+            return pl.Series(dtype=pl.Float64).extend_constant(None, len(column))
+        if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+            example = f", such as {listing(column.drop_nulls().head(1))}" if is_text(column.dtype) else ""
+            raise TypeError(
+                f"{self.family} needs numbers, but column {self.column!r} holds {column.dtype}{example}. Convert it "
+                "to numbers (pl.read_csv takes decimal_comma= and null_values=), or use tn.categorical."
+            )
+        values = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
+        if not (-LARGEST < values.nan_min() and values.nan_max() < LARGEST):  # type: ignore[operator]
+            values = values.fill_nan(None)
+            if len(wrong := values.filter(values.abs() >= LARGEST)):
+                raise ValueError(
+                    f"Column {self.column!r} holds {wrong[0]}, but {self.family} needs finite numbers (below "
+                    f"{LARGEST:g}). Correct such values, or make them null."
+                )
+        return values
+
+
+class NumericLikelihoods(Likelihoods):
+    #: False for a column that can't tell the classes apart: it is constant, or has no value.
+    informative: bool
+
+    @abstractmethod
+    def log_density(self, x: Floats) -> Floats:
+        """Classes by values."""
+
+    def summary(self) -> str:
+        return "" if self.informative else "constant, so not used"
+
+    def score(self, values: pl.Series, scores: Scores) -> None:
+        if not self.informative:
+            return
+        rows = values.is_not_null().to_numpy() if values.has_nulls() else slice(None)
+        with np.errstate(over="ignore"):
+            scores.log[:, rows] += self.log_density(values.to_numpy()[rows])
+        scores.known[rows] += 1
+
+
+def has_spread(variance: Floats, mean: Floats) -> Floats:
+    """False for a variance that is zero, or only the rounding error in the mean of equal values."""
+    return np.asarray(np.sqrt(variance) > 1e-13 * np.abs(mean))

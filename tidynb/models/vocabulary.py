@@ -1,0 +1,71 @@
+"""Distinct terms, kept in the order of their hashes.
+
+To sort integers is two to four times as quick as to fill a hash table with strings, and a sorted array needs no
+index built before it can be searched. Hashes only bring equal terms together: the terms are always compared too.
+"""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tidynb.text.tokens import Positions
+
+
+def _hashes(terms: pl.Series, low_bits: int) -> NDArray[np.int64]:
+    """Hashes whose lowest bits are zero."""
+    return terms.hash().to_numpy().view(np.int64) & -(1 << low_bits)
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    #: A term's number is its place here.
+    terms: pl.Series
+    _keys: NDArray[np.int64]
+    _low_bits: int
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    @classmethod
+    def grouping(cls, terms: pl.Series) -> tuple[Self, Positions, Positions]:
+        """The vocabulary of some terms, none null, and where each occurs.
+
+        Term `i` is at `order[starts[i]:starts[i + 1]]`, in ascending order.
+        """
+        terms, low_bits = terms.alias("term").rechunk(), len(terms).bit_length()
+        keys, order = _hashes(terms, low_bits), np.arange(len(terms))
+        if (keys[1:] < keys[:-1]).any():
+            # Each term's place rides in the low bits, because `sort` is several times as quick as `argsort`.
+            keys |= order
+            keys.sort()
+            order = keys & ((1 << low_bits) - 1)
+            keys -= order
+            terms = terms.gather(order.astype(np.uint32))
+
+        differs = (terms[1:] != terms[:-1]).to_numpy()
+        if len(shared := np.unique(keys[1:][differs & (keys[1:] == keys[:-1])])):
+            # Different terms have one key, and may be interleaved.
+            at = np.concatenate([np.arange(*np.searchsorted(keys, [key, key + 1])) for key in shared])
+            mixed = pl.DataFrame({"key": keys[at], "term": terms.gather(at), "order": order[at]}).sort(pl.all())
+            terms, order[at] = terms.clone().scatter(at, mixed["term"]), mixed["order"].to_numpy()
+            differs = (terms[1:] != terms[:-1]).to_numpy()
+
+        firsts = np.flatnonzero(np.append(True, differs)[: len(terms)])
+        # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
+        vocabulary = cls(terms.gather(firsts.astype(np.uint32)) + "", keys.take(firsts), low_bits)
+        return vocabulary, order, np.append(firsts, len(terms))
+
+    def numbers(self, terms: pl.Series) -> Positions:
+        """The number of each term, and -1 for one that is null or unknown."""
+        keys = _hashes(terms, self._low_bits)
+        numbers, places = np.full(len(terms), -1), np.searchsorted(self._keys, keys)
+        pending = np.flatnonzero(places < len(self))
+        while len(pending := pending[self._keys.take(places[pending]) == keys[pending]]):
+            same = self.terms.gather(places[pending]).eq_missing(terms.gather(pending)).to_numpy()
+            numbers[pending[same]] = places[pending[same]]
+            places += 1
+            pending = pending[~same & (places[pending] < len(self))]
+        return numbers

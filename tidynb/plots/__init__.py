@@ -1,0 +1,1 @@
+"""Charts. Each is a plotnine `ggplot` that can be added to."""

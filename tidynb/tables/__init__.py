@@ -1,0 +1,1 @@
+"""Verbs on tables of tokens: joining, counting, weighting, pairing and casting."""

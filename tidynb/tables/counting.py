@@ -1,0 +1,158 @@
+"""dplyr's verbs for tables of tokens, where polars has no short way to say the same."""
+
+import itertools
+from collections.abc import Mapping
+
+import polars as pl
+
+from tidynb._checks import check_flag, check_whole, listing, warn
+from tidynb._frames import (
+    Columns,
+    F,
+    Foreign,
+    Frame,
+    as_polars,
+    col,
+    cols,
+    comparable,
+    like,
+    names_of,
+    private,
+    pull,
+    require,
+    require_free,
+    require_numeric,
+    require_one,
+    widened,
+)
+
+
+def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] | None = None) -> F:
+    """The rows of `frame` that match no row of `other`, in their order. As in dplyr, null matches null.
+
+    Parameters
+    ----------
+    on
+        The columns to match: by default, all that both tables have. A mapping pairs the names in `frame`
+        with those in `other`.
+
+    Examples
+    --------
+    >>> words = pl.DataFrame({"word": ["the", "cherry", "and", "plum"]})
+    >>> words.pipe(tn.anti_join, tn.stop_words())
+    @@
+    """
+    left, right = as_polars(frame), as_polars(other, "other")
+    ours, theirs = left.collect_schema(), right.collect_schema()
+    if on is None:
+        on = [name for name in ours if name in theirs]
+    pairs = dict(on) if isinstance(on, Mapping) else {name: name for name in names_of(on)}
+    if not pairs:
+        raise ValueError(
+            f"There is no column to match on: `frame` has {listing(ours)} and `other` has {listing(theirs)}. "
+            "Pair them with on={'name in frame': 'name in other'}."
+        )
+    require(left, on=list(pairs))
+    require(right, on=list(pairs.values()))
+    dtypes = [comparable(a, ours[a], b, theirs[b]) for a, b in pairs.items()]
+    left_on = [col(name).cast(dtype) for name, dtype in zip(pairs, dtypes, strict=True)]
+    right_on = [col(name).cast(dtype) for name, dtype in zip(pairs.values(), dtypes, strict=True)]
+
+    if len(pairs) == 1 and isinstance(right, pl.DataFrame) and not dtypes[0].is_nested():
+        # The usual case, a list of stop words, is quicker as a filter.
+        listed = pull(right, *pairs.values()).cast(dtypes[0]).implode()
+        return like(frame, left.lazy().filter(~left_on[0].is_in(listed, nulls_equal=True)))
+    plan = left.lazy().join(
+        right.lazy(), left_on=left_on, right_on=right_on, how="anti", nulls_equal=True, maintain_order="left"
+    )
+    return like(frame, plan)
+
+
+def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = False, name: str = "n") -> F:
+    """Count the rows that share each combination of values, sorted by those values.
+
+    Parameters
+    ----------
+    wt
+        Sum this column instead of counting rows. Nulls and NaNs add nothing.
+    sort
+        Put the largest counts first.
+    name
+        The new column. If "n" is one of `by`, the counts go in "nn", as in dplyr.
+
+    Examples
+    --------
+    >>> pl.DataFrame({"word": ["plum", "fig", "plum"]}).pipe(tn.count, "word", sort=True)
+    @@
+    """
+    table = as_polars(frame)
+    names = [column for columns in by for column in names_of(columns)]
+    schema = require(table, by=names)
+    names = list(dict.fromkeys(names))
+    check_flag("sort", sort)
+    if not isinstance(name, str):
+        raise TypeError(f"`name` must be a name for the new column, but got {type(name).__name__}.")
+    if name == "n" and name in names:
+        name = next("n" * size for size in itertools.count(2) if "n" * size not in names)
+        warn(f"The counts are in {name!r}, because 'n' is one of the columns counted. Pass `name=` to choose.")
+    require_free(names, [name], "count")
+
+    tally = pl.len()
+    if wt is not None:
+        require_numeric(require_one(table, wt=wt), wt=wt)
+        tally = widened(wt, schema[wt]).fill_nan(None).sum()
+    if not names:
+        plan = table.lazy().select(tally.alias(name))
+    else:
+        order = [name] * sort + names
+        plan = table.lazy().group_by(cols(names)).agg(tally.alias(name))
+        plan = plan.sort(cols(order), descending=[key == name for key in order], nulls_last=True)
+    return like(frame, plan.with_columns(col(name).cast(pl.Int64)) if wt is None else plan)
+
+
+def top_n(
+    frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True
+) -> F:
+    """The `n` rows with the largest `wt`, largest first. Rows where it is null or NaN are left out.
+
+    Parameters
+    ----------
+    n
+        How many rows, in each group. A negative number takes the smallest instead.
+    wt
+        A column, or an expression such as `pl.col("x").abs()`.
+    by
+        The columns that make the groups.
+    with_ties
+        Also keep the rows that tie with the last. Tied rows are ordered by the other columns.
+
+    Examples
+    --------
+    >>> counts = pl.DataFrame({"word": ["pear", "kiwi", "fig"], "n": [1, 1, 3]})
+    >>> counts.pipe(tn.top_n, 2, "n", with_ties=False)
+    @@
+    """
+    table = as_polars(frame)
+    n = check_whole("n", n, least=-(2**62), most=2**62)
+    check_flag("with_ties", with_ties)
+    schema = require(table, by=by, wt=wt.meta.root_names() if isinstance(wt, pl.Expr) else [wt])
+    weight = pl.col(private("weight"))
+    plan = table.lazy().with_columns((wt if isinstance(wt, pl.Expr) else col(wt)).alias(private("weight")))
+    is_float = plan.collect_schema()[private("weight")].is_float()
+    plan = plan.filter(weight.is_not_nan() if is_float else weight.is_not_null())
+
+    groups = cols(names_of(by))
+    rest = cols(name for name, dtype in schema.items() if dtype != pl.Object and name not in names_of(by))
+
+    def within(expr: pl.Expr) -> pl.Expr:
+        return expr.over(groups) if groups else expr
+
+    if n > 0:
+        plan = plan.filter(weight >= within(weight.top_k(min(n, 2**31)).min()))
+    else:
+        plan = plan.filter(weight <= within(weight.bottom_k(min(-n, 2**31)).max()))
+    descending = [False] * len(groups) + [n > 0] + [False] * len(rest)
+    plan = plan.sort(*groups, weight, *rest, descending=descending, nulls_last=True, maintain_order=True)
+    if not with_ties:
+        plan = plan.filter(within(pl.int_range(pl.len())) < abs(n))
+    return like(frame, plan.drop(weight))

@@ -1,0 +1,56 @@
+"""Characters as a reader sees them, and sentences."""
+
+import numpy as np
+import polars as pl
+from icu4py.breakers import CharacterBreaker, SentenceBreaker
+
+from tidynb.text import icu
+from tidynb.text.classes import CharacterClasses, width
+from tidynb.text.patterns import spaced
+from tidynb.text.tokens import NEWLINE, Run, Tokens, starts_character
+
+SPACE, PUNCTUATION, CLUSTERS, PLAIN = range(1, 5)
+
+_CLASSES = CharacterClasses(
+    {
+        CLUSTERS: r"[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}\p{GCB=Prepend}\p{GCB=RI}"
+        r"\p{GCB=L}\p{GCB=V}\p{GCB=T}\p{Unassigned}]",
+        SPACE: r"\s",
+        PUNCTUATION: r"\p{P}",
+    },
+    default=PLAIN,
+)
+
+
+def characters(texts: pl.Series, *, strip_space: bool, strip_punct: bool) -> Tokens:
+    """Cut texts into grapheme clusters: a letter with its accents is one, and so is an emoji family."""
+    run = Run.of(texts)
+    data = run.data
+    classes, wide = _CLASSES.of_bytes(data)
+    is_start = starts_character(data)
+    if len(hard := wide[classes[wide] == CLUSTERS]):
+        at = icu.stretches_around(data, hard)
+        is_start[at] = False
+        is_start[at[icu.segment_starts(CharacterBreaker, data[at])]] = True
+    is_start[1:] &= (data[:-1] != ord("\r")) | (data[1:] != NEWLINE)
+    is_start[run.offsets - 1] = True
+
+    edges = np.flatnonzero(is_start)
+    starts, ends = edges[:-1], edges[1:]
+    keep = run.in_text().take(starts)
+    if strip_space or strip_punct:
+        first = classes.take(starts)
+        # A cluster that only starts with one, such as the keycap emoji on "#", stays.
+        alone = (ends - starts == width(data.take(starts))) | (first == SPACE)
+        keep &= ~(alone & (((first == SPACE) & strip_space) | ((first == PUNCTUATION) & strip_punct)))
+    return run.cut(starts[keep], ends[keep])
+
+
+def sentences(texts: pl.Series, *, strip_punct: bool) -> Tokens:
+    """Cut texts into sentences. A line end is a space, because prose is often wrapped."""
+    run = Run.of(spaced(texts))
+    edges = icu.segment_starts(SentenceBreaker, run.data)
+    keep = run.in_text().take(edges[:-1])
+    tokens = run.cut(edges[:-1][keep], edges[1:][keep])
+    values = tokens.values.str.strip_chars()
+    return tokens.with_values(values.str.replace_all(r"\p{P}+", "") if strip_punct else values).non_empty()
