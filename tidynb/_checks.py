@@ -14,7 +14,7 @@ from typing import TypeAlias
 PathLike: TypeAlias = str | os.PathLike[str]
 
 #: The most rows that a verb which multiplies its input (skip-grams, pairs) will make at once.
-MAX_ROWS = 200_000_000
+MAX_ROWS = 100_000_000
 
 
 def listing(values: Iterable[object], most: int = 10) -> str:

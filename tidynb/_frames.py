@@ -91,6 +91,11 @@ def col(name: str) -> pl.Expr:
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
 
 
+def only(name: str) -> pl.selectors.Selector:
+    """`col` for the methods that take a selector, such as `drop`."""
+    return col(name).meta.as_selector()
+
+
 def cols(names: Iterable[str]) -> list[pl.Expr]:
     return [col(name) for name in names]
 
@@ -153,8 +158,7 @@ def require_numeric(schema: pl.Schema, /, **arguments: str) -> None:
     for argument, name in arguments.items():
         if not (schema[name].is_numeric() or schema[name] in (pl.Boolean, pl.Null)):
             raise TypeError(
-                f"`{argument}` must name a column of numbers, but {name!r} is {schema[name]}. "
-                "Cast it, or name another."
+                f"`{argument}` must name a column of numbers, but {name!r} is {schema[name]}. Cast it, or name another."
             )
 
 
@@ -190,3 +194,8 @@ def comparable(name: str, dtype: pl.DataType, other_name: str, other: pl.DataTyp
     raise TypeError(
         f"Column {name!r} ({dtype}) can't be compared with {other_name!r} ({other}). Cast one to the other's type."
     )
+
+
+def within(expr: pl.Expr, groups: Sequence[str]) -> pl.Expr:
+    """The expression in each group, or in the whole table if there are none."""
+    return expr.over(cols(groups)) if groups else expr

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._checks import listing
+from tidynb._checks import listing, warn
 from tidynb._frames import is_text
 
 PROBABILITY_PREFIX = "prob_"
@@ -43,15 +43,23 @@ def probability_columns(classes: pl.Series) -> list[str]:
     return [PROBABILITY_PREFIX + name for name in classes.cast(pl.String)]
 
 
-def check_spelling(name: str, distinct: pl.Series) -> None:
-    """Refuse values that differ only in letter case or spacing, unless an Enum says that they are meant."""
+def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = None) -> None:
+    """Refuse values that differ only in letter case or spacing, unless an Enum says that they are meant.
+
+    `accepted` are further values, which may differ so from each other but not from these.
+    """
     if not is_text(distinct.dtype) or isinstance(distinct.dtype, pl.Enum):
         return
-    values = distinct.alias("value").drop_nulls().cast(pl.String)
+    values = pl.concat(part.cast(pl.String) for part in (distinct, distinct[:0] if accepted is None else accepted))
     plain = values.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars().str.to_lowercase()
-    if (clash := plain.is_duplicated()).any():
-        spellings = values.filter(plain == plain.filter(clash).min()).sort()
+    if (clash := plain.is_duplicated().head(len(distinct))).any():
+        spellings = values.filter(plain == plain.head(len(distinct)).filter(clash).min()).sort()
         raise ValueError(
             f"Column {name!r} has {listing(spellings)}, which differ only in case or spacing. If they are the same, "
             f"use pl.col({name!r}).str.strip_chars().str.to_lowercase(). If not, cast the column to a pl.Enum."
         )
+
+
+def warn_unlabelled(label: str, rows: int) -> None:
+    if rows:
+        warn(f"Left out {rows:,} row{'s' * (rows > 1)} whose {label!r} is null or blank.")

@@ -5,6 +5,7 @@ every string to the length of the longest.
 """
 
 import warnings
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -70,7 +71,7 @@ class _Reader:
             raise TypeError(f"it has more than one column called {listing(repeated)}. Rename them in R.")
         return pl.DataFrame(columns)
 
-    def attribute(self, value: RObject, name: str) -> list[str]:
+    def attribute(self, value: RObject, name: str) -> list[Any]:
         found = _attributes(value).get(name)
         return [] if found is None else self.vector(found, name).to_list()
 
@@ -78,7 +79,7 @@ class _Reader:
         classes = self.attribute(value, "class")
         if "data.frame" in classes:
             return self.frame(value).to_struct()
-        if "POSIXlt" in classes or len(self.attribute(value, "dim")[1:]) and self.attribute(value, "dim")[1:] != [1]:
+        if "POSIXlt" in classes or self.attribute(value, "dim")[1:] not in ([], [1]):
             raise TypeError(f"column {name!r} is a matrix or a POSIXlt. In R, make it plain columns or a POSIXct.")
         values = self.vector(value, name)
         if "factor" in classes:
@@ -118,7 +119,9 @@ class _Reader:
         with warnings.catch_warnings(action="ignore"):
             texts = [convert_char(item, default_encoding=self.encoding) for item in value.value]
         if any(isinstance(text, bytes) for text in texts):
-            raise UnicodeError(f"{name!r} holds text that is not {self.encoding}. Pass its `encoding=`, such as 'cp1252'.")
+            raise UnicodeError(
+                f"{name!r} holds text that is not {self.encoding}. Pass its `encoding=`, such as 'cp1252'."
+            )
         return pl.Series(texts, dtype=pl.String)
 
 

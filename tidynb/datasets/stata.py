@@ -1,6 +1,6 @@
 """Stata's .dta files."""
 
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 import pyreadstat
@@ -28,10 +28,11 @@ def read_dta(path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:
     path = as_path(path)
     with path.open("rb") as file:
         try:
-            table, about = pyreadstat.read_dta(file, encoding=encoding, output_format="polars")
+            frame, about = pyreadstat.read_dta(file, encoding=encoding, output_format="polars")
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-            raise ValueError(f"{path} is damaged, is not a Stata file, or needs another `encoding=` ({error}).") from None
-    frame = cast(pl.DataFrame, table)
+            raise ValueError(
+                f"{path} is damaged, is not a Stata file, or needs another `encoding=` ({error})."
+            ) from None
     return frame.with_columns(
         _labelled(pull(frame, name), labels).alias(name) for name, labels in about.variable_value_labels.items()
     )

@@ -47,7 +47,7 @@ class CountTable:
         if cells["row"].has_nulls():
             lost = cells.filter(pl.col("row").is_null())["id"].unique().sort()
             raise ValueError(
-                f"`documents` lacks {len(lost):,} of the {names.document!r} values in `counts`: {listing(lost, most=5)}. "
+                f"`documents` lacks {len(lost):,} of the {names.document!r} in `counts`: {listing(lost, most=5)}. "
                 "Pass the table that they were counted from."
             )
         self._cells = cells.filter(pl.col("n") > 0)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tidynb.models.model import NaiveBayes
 
 _MOST_ROWS = 25
-_NOT_WORTH_SHOWING = {"tokenizer": [WORDS, None], "weight": ["count"], "min_count": [1]}
+_NOT_WORTH_SHOWING: dict[str, list[object]] = {"tokenizer": [WORDS, None], "weight": ["count"], "min_count": [1]}
 
 
 def as_text(model: "NaiveBayes") -> str:
@@ -42,7 +42,11 @@ def _heading(model: "NaiveBayes") -> str:
 def _tables(model: "NaiveBayes") -> list[Table]:
     classes = [[str(label), f"{n:,}", f"{prior:.4f}"] for label, n, prior in model.priors().iter_rows()]
     features = [
-        [feature.column, feature.family, ", ".join(filter(None, [likelihoods.summary(), *_settings(feature)]))]
+        [
+            feature.column,
+            feature.family,
+            ", ".join(filter(None, [likelihoods.summary(), *_settings(feature)])),
+        ]
         for feature, likelihoods in zip(model.features, model._likelihoods, strict=True)
     ]
     return [

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tidynb._frames import private
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
 #: Every family by name. A subclass of `Feature` that sets `family` is added when its file is imported.
@@ -26,12 +26,16 @@ class Scores:
     log: Floats
     #: The tokens and values that were used, per row.
     known: NDArray[np.int64]
-    #: Values that the model has never seen, by column.
-    unseen: dict[str, pl.Series] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def zeros(cls, classes: int, rows: int) -> Self:
         return cls(np.zeros((classes, rows)), np.zeros(rows, np.int64))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(np.hstack([part.log for part in parts]), np.concatenate([part.known for part in parts]))
 
 
 class Likelihoods(ABC):
@@ -41,9 +45,13 @@ class Likelihoods(ABC):
     def table(self) -> pl.DataFrame:
         """The likelihoods for people to read, with the class number in `label`."""
 
+    def prepare(self, values: pl.Series, unseen: dict[str, pl.Series]) -> pl.Series:
+        """What `score` takes, for a whole column at once. Values that training never saw go in `unseen`, by column."""
+        return values
+
     @abstractmethod
     def score(self, values: pl.Series, scores: Scores) -> None:
-        """Add the log likelihood of each value under each class. A null adds nothing."""
+        """Add the log likelihood of each prepared value under each class. A null adds nothing."""
 
     @abstractmethod
     def summary(self) -> str:
@@ -52,7 +60,7 @@ class Likelihoods(ABC):
     def contributions(self, values: pl.Series, classes: int) -> tuple[Ints, pl.Series, Floats]:
         """The parts of `score`: each one's row, its term, and its log likelihoods (classes by parts)."""
         scores = Scores.zeros(classes, len(values))
-        self.score(values, scores)
+        self.score(self.prepare(values, {}), scores)
         rows = np.flatnonzero(scores.known)
         return rows, values.gather(rows).cast(pl.String), scores.log[:, rows]
 

@@ -76,7 +76,8 @@ def naive_bayes_from_counts(
     check_label_type(label, labels.dtype)
     classes, numbers = read_labels(labels.to_frame(label), label)
     labelled = numbers >= 0
-    sums = feature.aggregate_documents(cells.documents().take(labelled), numbers[labelled])
+    counted = cells.documents() if labelled.all() else cells.documents().subset(np.flatnonzero(labelled))[0]
+    sums = feature.aggregate_documents(counted, numbers[labelled])
     sizes = np.bincount(numbers[labelled], minlength=len(classes))
     statistics = Statistics(classes, sizes, (sums,), int((~labelled).sum()))
     statistics.check(label, [feature], pl.Schema())

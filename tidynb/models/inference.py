@@ -65,12 +65,16 @@ def _selected(schema: pl.Schema, selector: pl.Expr, besides: set[str]) -> list[s
 
 def resolve(chosen: dict[str, Features | None], sample: pl.DataFrame) -> tuple[Feature, ...]:
     features = tuple((spec or _infer(name, pull(sample, name))).on(name) for name, spec in chosen.items())
+    check_combination(features)
+    return features
+
+
+def check_combination(features: Sequence[Feature]) -> None:
     if len(features) > 1 and (alone := [feature for feature in features if feature.stands_alone]):
         raise ValueError(
             f"{alone[0].family} scores are not likelihoods, so they can't be combined with other features. "
             f"Use it alone, or use tn.multinomial({alone[0].column!r})."
         )
-    return features
 
 
 def _infer(name: str, values: pl.Series) -> Features:

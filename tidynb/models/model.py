@@ -53,7 +53,10 @@ class NaiveBayes:
     _likelihoods: tuple[Likelihoods, ...] = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
-        classes, pairs = self._statistics.classes, list(zip(self.features, self._statistics.tables, strict=True))
+        classes, pairs = (
+            self._statistics.classes,
+            list(zip(self.features, self._statistics.tables, strict=True)),
+        )
         vars(self).update(
             _statistics=dataclasses.replace(self._statistics, unlabelled=0),
             _shares=prior_shares(self._prior, classes, self._statistics.sizes, self.features),
@@ -73,6 +76,11 @@ class NaiveBayes:
     def classes(self) -> list[Any]:
         """The classes, in the order of the `prob_` columns."""
         return self._statistics.classes.to_list()
+
+    @property
+    def tuning(self) -> pl.DataFrame | None:
+        """For a model from `tune`: each candidate's settings and held-out metrics, best first."""
+        return None if self._tuning is None else self._tuning.clone()
 
     # Scoring
 
@@ -149,7 +157,7 @@ class NaiveBayes:
             scores = self._start(len(cells.rows))
             likelihoods.score_documents(cells.documents(), scores)
             scored = posterior(scores, self._statistics.classes, self._calibration)
-            warn_about(scored, [])
+            warn_about(scored, {})
             return cells.rows.hstack(scored)
 
         table = as_polars(counts, "counts")
@@ -188,12 +196,14 @@ class NaiveBayes:
         """The feature columns of a table, or of plain texts."""
         if isinstance(given, str) or (hasattr(given, "__len__") and not hasattr(type(given), "columns")):
             column = self._only_text("Scoring a string or a list").feature.column
-            texts = [given] if isinstance(given, str) else given
+            texts: Any = [given] if isinstance(given, str) else given
             if isinstance(texts, dict) or not all(isinstance(text, str | None) or text != text for text in texts):
                 raise TypeError(f"`frame` must be a table, a string or a list of strings, but got {listing([given])}.")
             given = pl.DataFrame({column: [text if text == text else None for text in texts]}, {column: pl.String})
         table = self._with_features(as_polars(given))
-        return table if isinstance(table, pl.DataFrame) else table.select(cols(f.column for f in self.features)).collect()
+        return (
+            table if isinstance(table, pl.DataFrame) else table.select(cols(f.column for f in self.features)).collect()
+        )
 
     def _only_text(self, purpose: str) -> TextLikelihoods:
         first, *others = self._likelihoods
@@ -212,20 +222,25 @@ class NaiveBayes:
         return scores
 
     def _posterior(self, frame: pl.DataFrame, *, parallel: bool = True) -> pl.DataFrame:
-        columns = [feature.read(pull(frame, feature.column)) for feature in self.features]
+        unseen: dict[str, pl.Series] = {}
 
-        def score(start: int) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        def prepare(place: int) -> pl.Series:
+            feature = self.features[place]
+            return self._likelihoods[place].prepare(feature.read(pull(frame, feature.column)), unseen)
+
+        columns = parallel_map(prepare, range(len(self.features)), parallel=parallel and frame.height > 10_000)
+
+        def score(start: int) -> pl.DataFrame:
             scores = self._start(min(step, frame.height - start))
             for likelihoods, values in zip(self._likelihoods, columns, strict=True):
                 likelihoods.score(values.slice(start, step), scores)
-            return posterior(scores, self._statistics.classes, self._calibration), scores.unseen
+            return posterior(scores, self._statistics.classes, self._calibration)
 
         text = sum(values.estimated_size() for values in columns if values.dtype == pl.String)
         slices = max(frame.height * len(self._shares) / _SLICE_SCORES, text / _SLICE_BYTES, 1)
         step = max(math.ceil(frame.height / math.ceil(slices)), 1)
         starts = range(0, max(frame.height, 1), step)
-        parts, unseen = zip(*parallel_map(score, starts, parallel=parallel), strict=True)
-        scored: pl.DataFrame = pl.concat(parts)
+        scored = pl.concat(parallel_map(score, starts, parallel=parallel))
         warn_about(scored, unseen)
         return scored
 

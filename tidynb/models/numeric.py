@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tidynb._checks import listing
 from tidynb._frames import is_text
@@ -26,7 +27,9 @@ class NumericFeature(Feature):
                 "to numbers (pl.read_csv takes decimal_comma= and null_values=), or use tn.categorical."
             )
         values = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
-        if not (-LARGEST < values.nan_min() and values.nan_max() < LARGEST):  # type: ignore[operator]
+        # This clears most columns at once. A NaN, which is also how numpy shows a null, fails it.
+        x = values.to_numpy()
+        if not (x.min() > -LARGEST and x.max() < LARGEST):
             values = values.fill_nan(None)
             if len(wrong := values.filter(values.abs() >= LARGEST)):
                 raise ValueError(
@@ -39,6 +42,12 @@ class NumericFeature(Feature):
 class NumericLikelihoods(Likelihoods):
     #: False for a column that can't tell the classes apart: it is constant, or has no value.
     informative: bool
+    #: True where the values are whole numbers.
+    discrete = False
+
+    @abstractmethod
+    def support(self) -> Floats:
+        """Values, in order, that show the shape of every class in a chart."""
 
     @abstractmethod
     def log_density(self, x: Floats) -> Floats:
@@ -56,6 +65,6 @@ class NumericLikelihoods(Likelihoods):
         scores.known[rows] += 1
 
 
-def has_spread(variance: Floats, mean: Floats) -> Floats:
+def has_spread(variance: Floats, mean: Floats) -> NDArray[np.bool_]:
     """False for a variance that is zero, or only the rounding error in the mean of equal values."""
     return np.asarray(np.sqrt(variance) > 1e-13 * np.abs(mean))

@@ -1,7 +1,6 @@
 """From log scores to the columns that `augment` adds."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -35,7 +34,7 @@ def posterior_schema(classes: pl.Series) -> dict[str, pl.DataType]:
 def best_class(log: Floats, top: Floats) -> NDArray[np.uint32]:
     """The first class with the top score. `argmax` along this axis would copy the scores, and take longer."""
     if len(log) > 32:
-        return log.argmax(axis=0).astype(np.uint32)
+        return np.asarray(log.argmax(axis=0), np.uint32)
     best, before = np.zeros(log.shape[1], np.uint8), np.ones(log.shape[1], np.bool_)
     for scores in log[:-1]:
         before &= scores != top
@@ -60,9 +59,9 @@ def posterior(scores: Scores, classes: pl.Series, calibration: Calibration | Non
     return table
 
 
-def warn_about(scored: pl.DataFrame, unseen: Sequence[dict[str, pl.Series]]) -> None:
-    for column in dict.fromkeys(column for batch in unseen for column in batch):
-        values = pl.concat(batch[column] for batch in unseen if column in batch).unique().sort()
+def warn_about(scored: pl.DataFrame, unseen: dict[str, pl.Series]) -> None:
+    for column in sorted(unseen):
+        values = unseen[column].sort()
         warn(f"Column {column!r} has values that training never saw, and they were skipped: {listing(values)}.")
     if rows := scored["predicted"].null_count():
         warn(

@@ -42,7 +42,7 @@ def prior_shares(prior: Prior, classes: pl.Series, sizes: NDArray[np.int64], fea
             raise ValueError(f"`prior` names {listing(unknown)}, but the classes are {listing(names, most=30)}.")
         if missing := [name for name in names if name not in prior]:
             raise ValueError(f"`prior` lacks {listing(missing)}. Give every class its share.")
-        shares = np.array([prior[name] for name in names])
+        shares = np.array([prior[name] for name in names]) * (sizes > 0)
     else:
         shares = (sizes > 0) * 1.0 if prior == "uniform" or features[0].stands_alone else sizes * 1.0
-    return np.asarray(shares / shares.sum())
+    return np.asarray(shares / (shares.sum() or 1))

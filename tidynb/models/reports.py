@@ -71,7 +71,10 @@ def top_terms(model: "NaiveBayes", places: Sequence[int], most: int) -> pl.DataF
             f"top_terms needs a text or categorical feature, but {listing(model.features[p].column for p in places)} "
             "model numbers. See .likelihoods() for those."
         )
-    return named(model, top_n(pl.concat(tables, how="vertical_relaxed"), most, "log_ratio", by="label", with_ties=False))
+    return named(
+        model,
+        top_n(pl.concat(tables, how="vertical_relaxed"), most, "log_ratio", by="label", with_ties=False),
+    )
 
 
 def explain(model: "NaiveBayes", frame: pl.DataFrame) -> pl.DataFrame:
@@ -84,7 +87,7 @@ def explain(model: "NaiveBayes", frame: pl.DataFrame) -> pl.DataFrame:
         values = feature.read(pull(frame, feature.column))
         found.append((feature.column, *likelihoods.contributions(values, classes)))
         if model._calibration:
-            likelihoods.score(values, scores)
+            likelihoods.score(likelihoods.prepare(values, {}), scores)
 
     names, rows, terms, logs = zip(*found, strict=True)
     row, contribution = np.concatenate(rows).astype(np.int64), np.hstack(logs)

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import factorize, take
 from tidynb._checks import listing, warn
 from tidynb._frames import Polars, cols, comparable, is_text, pull
-from tidynb._labels import check_spelling, class_numbers, classes_of
+from tidynb._labels import check_spelling, class_numbers, classes_of, warn_unlabelled
 from tidynb._parallel import parallel_map
 from tidynb.models.feature import Feature, Ints
 
@@ -35,15 +36,18 @@ class Statistics:
         """Aggregate one batch of rows."""
         classes, numbers = read_labels(frame, label)
         # Sorted by class, each group is one slice: that is quicker, and sums come out the same on every run.
-        order = np.argsort(numbers.astype(np.int16), kind="stable")[np.count_nonzero(numbers < 0) :]
-        labels, rows = pl.Series("label", numbers[order]).set_sorted(), pl.Series(order, dtype=pl.get_index_type())
+        shifted = (numbers + 1).astype(np.min_scalar_type(len(classes)))
+        order = np.argsort(shifted, kind="stable")
+        edges = np.searchsorted(shifted, np.arange(len(classes) + 1, dtype=shifted.dtype), "right", sorter=order)
+        order, sizes = order[edges[0] :], np.diff(edges)
+        labels = np.repeat(np.arange(len(classes), dtype=np.int32), sizes)
 
         def aggregate(feature: Feature) -> pl.DataFrame:
-            values = feature.read(pull(frame, feature.column).rechunk().gather(rows))
-            return feature.aggregate(pl.DataFrame([labels, values.alias("value")]))
+            values = feature.read(take(pull(frame, feature.column), order))
+            return feature.aggregate(class_rows(labels, values))
 
-        sizes = np.bincount(labels.to_numpy(), minlength=len(classes))
-        return cls(classes, sizes, tuple(parallel_map(aggregate, features)), len(numbers) - len(order))
+        tables = tuple(parallel_map(aggregate, features, parallel=len(order) > 10_000))
+        return cls(classes, sizes, tables, len(numbers) - len(order))
 
     @classmethod
     def merged(cls, parts: Sequence[Self], label: str, features: Sequence[Feature]) -> Self:
@@ -72,10 +76,15 @@ class Statistics:
         empty = [
             feature.column
             for feature, table in zip(features, self.tables, strict=True)
-            if table.drop_nulls().is_empty()
+            if table.height in table.null_count().row(0)
         ]
         if empty:
             warn(f"There is no value or token in {listing(empty)}, so the model can't use it.")
+
+
+def class_rows(labels: Ints, values: pl.Series) -> pl.DataFrame:
+    """What `Feature.aggregate` takes, from class numbers that are sorted."""
+    return pl.DataFrame([pl.Series("label", labels).set_sorted(), values.alias("value")])
 
 
 def relabelled(table: pl.DataFrame, places: Ints) -> pl.DataFrame:
@@ -84,10 +93,10 @@ def relabelled(table: pl.DataFrame, places: Ints) -> pl.DataFrame:
 
 def read_labels(frame: pl.DataFrame, label: str) -> tuple[pl.Series, NDArray[np.int32]]:
     """The classes, and the number of each row's, or -1."""
-    labels = pull(frame, label)
-    classes = classes_of(labels)
+    distinct, which = factorize(pull(frame, label))
+    classes = classes_of(distinct)
     _check_limit(label, classes)
-    return classes, class_numbers(labels, classes)
+    return classes, class_numbers(distinct, classes).take(which)
 
 
 def _check_limit(label: str, classes: pl.Series) -> None:
@@ -103,17 +112,16 @@ def check_classes(label: str, classes: pl.Series, rows: int) -> None:
     if len(classes) < 2:
         found = f"only one class, {listing(classes)}" if len(classes) else "no labelled row"
         raise ValueError(f"`label` {label!r} has {found}. A model needs rows of two classes or more.")
+    check_not_id(label, classes, rows)
+    check_spelling(label, classes)
+
+
+def check_not_id(label: str, classes: pl.Series, rows: int) -> None:
     if len(classes) > max(20, rows / 2) and not isinstance(classes.dtype, pl.Enum):
         raise ValueError(
             f"`label` {label!r} has {len(classes):,} distinct values in {rows:,} rows, so it looks like an id or a "
             "measurement. Name the column that holds the class or, if these are the classes, make it a pl.Enum."
         )
-    check_spelling(label, classes)
-
-
-def warn_unlabelled(label: str, rows: int) -> None:
-    if rows:
-        warn(f"Left out {rows:,} row{'s' * (rows > 1)} whose {label!r} is null or blank.")
 
 
 def _label_type(label: str, parts: Sequence[pl.Series]) -> pl.DataType:

@@ -21,7 +21,10 @@ def tally(terms: pl.Series, keys: Ints, width: int, n: Floats | None = None) -> 
     """Group by term and key, and sum `n` or count. The keys, from 0 to `width`, become the columns."""
     vocabulary, order, starts = Vocabulary.grouping(terms)
     entries = np.ones(len(order)) if n is None else n.take(order)
-    places = keys.astype(np.int32, copy=False).take(order), starts.astype(np.int32 if len(order) < 2**31 else np.int64)
+    places = (
+        keys.astype(np.int32, copy=False).take(order),
+        starts.astype(np.int32 if len(order) < 2**31 else np.int64),
+    )
     matrix = csr_array((entries, *places), shape=(len(vocabulary), width))
     matrix.sum_duplicates()
     return vocabulary, matrix
@@ -82,8 +85,11 @@ class Documents:
         matrix = csr_array((stacked.data, stacked.indices, stacked.indptr[starts]), shape=(len(vocabulary), firsts[-1]))
         return cls(vocabulary, matrix, np.concatenate([part.present for part in parts]))
 
-    def take(self, which: Mask) -> "Documents":
-        return self if which.all() else Documents(self.vocabulary, self.matrix[:, which], self.present[which])
+    def subset(self, which: Ints) -> tuple["Documents", Ints]:
+        """Some of the documents with only their own terms, and the numbers that those have here."""
+        matrix = self.matrix[:, which]
+        terms = np.flatnonzero(np.diff(matrix.indptr))
+        return Documents(self.vocabulary.subset(terms), matrix[terms], self.present[which]), terms
 
     @property
     def occurs(self) -> csr_array:

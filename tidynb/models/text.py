@@ -138,7 +138,9 @@ class TextFeature(Feature):
             matrices = {"n": weights, "docs": documents.occurs}
         else:
             matrices = {"n": self.weigh(documents, None)}
-        per_term = as_table(documents.vocabulary, **{name: column_sums(each, labels) for name, each in matrices.items()})
+        per_term = as_table(
+            documents.vocabulary, **{name: column_sums(each, labels) for name, each in matrices.items()}
+        )
         classes, texts = np.unique(labels[documents.present].astype(np.int32), return_counts=True)
         per_class = pl.DataFrame({"label": classes} | dict.fromkeys(matrices, texts.astype(np.float64)))
         return pl.concat([per_term, per_class], how="diagonal")
@@ -163,7 +165,12 @@ class TextLikelihoods(TermLikelihoods):
     """
 
     def __init__(
-        self, feature: TextFeature, vocabulary: Vocabulary, matrix: csr_array, totals: Floats, documents: Floats
+        self,
+        feature: TextFeature,
+        vocabulary: Vocabulary,
+        matrix: csr_array,
+        totals: Floats,
+        documents: Floats,
     ) -> None:
         """`totals` is what `min_count` is compared with: each term's count, or with tf-idf its documents."""
         self.feature, self.vocabulary = feature, vocabulary
@@ -182,7 +189,7 @@ class TextLikelihoods(TermLikelihoods):
             return
         term, label = entry_rows(matrix), matrix.indices.astype(np.intp)
         seen = feature.likelihood(counts, matrix.data, term, label)
-        unseen = feature.likelihood(counts, zeros, used.argmax(keepdims=True), np.arange(len(zeros)))
+        unseen = feature.likelihood(counts, zeros, np.array([used.argmax()]), np.arange(len(zeros)))
         self._base = feature.log_present(unseen)
         if feature.stands_alone:
             # Its weight for a count of 0 also depends on the term, but that part is the same in every class.
@@ -208,7 +215,8 @@ class TextLikelihoods(TermLikelihoods):
         if used.any():
             logs = logs + np.outer(self._base, used @ weights) + self._product(weights, terms, used).T
         scores.log += real(logs)
-        scores.known += np.ceil(used @ documents.matrix).astype(np.int64)
+        counted = weights if self.feature.weight == "binary" else documents.matrix
+        scores.known += np.ceil(used @ counted).astype(np.int64)
 
     def _weigh(self, documents: Documents, terms: Ints | None) -> tuple[Ints, Floats, csr_array]:
         """For the documents' terms: their numbers, 1 for those that the model uses, and their weights."""
@@ -236,10 +244,17 @@ class TextLikelihoods(TermLikelihoods):
         rows, terms = cells.col, terms[order][cells.row]
         likelihood = self.counts.dense(terms)
         likelihood = self.likelihood(likelihood, terms) if len(terms) else likelihood
-        names, parts = self.vocabulary.terms.gather(terms), real(self.feature.log_present(likelihood) * cells.data)
+        names, parts = (
+            self.vocabulary.terms.gather(terms),
+            real(self.feature.log_present(likelihood) * cells.data),
+        )
         if (absent := self.feature.log_absent(likelihood)) is None:
             return rows, names, parts
         # All the terms that a text lacks share one part, whose term is null.
         texts = np.flatnonzero(documents.present)
         lacking = real(self._bias[:, None] - column_sums(csr_array(absent), rows, len(values) + 1)[:, texts].toarray())
-        return np.concatenate([rows, texts]), names.extend_constant(None, len(texts)), np.hstack([parts, lacking])
+        return (
+            np.concatenate([rows, texts]),
+            names.extend_constant(None, len(texts)),
+            np.hstack([parts, lacking]),
+        )

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb.models.feature import Ints
 from tidynb.text.tokens import Positions
 
 
@@ -57,6 +58,10 @@ class Vocabulary:
         # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
         vocabulary = cls(terms.gather(firsts.astype(np.uint32)) + "", keys.take(firsts), low_bits)
         return vocabulary, order, np.append(firsts, len(terms))
+
+    def subset(self, numbers: Ints) -> "Vocabulary":
+        """The terms with these numbers, which ascend."""
+        return Vocabulary(self.terms.gather(numbers), self._keys[numbers], self._low_bits)
 
     def numbers(self, terms: pl.Series) -> Positions:
         """The number of each term, and -1 for one that is null or unknown."""

@@ -11,6 +11,7 @@ from tidynb._frames import (
     F,
     Foreign,
     Frame,
+    Polars,
     as_polars,
     col,
     cols,
@@ -24,6 +25,7 @@ from tidynb._frames import (
     require_numeric,
     require_one,
     widened,
+    within,
 )
 
 
@@ -101,18 +103,30 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
     if wt is not None:
         require_numeric(require_one(table, wt=wt), wt=wt)
         tally = widened(wt, schema[wt]).fill_nan(None).sum()
+    plan, keys = table.lazy(), cols(names)
     if not names:
-        plan = table.lazy().select(tally.alias(name))
+        plan = plan.select(tally.alias(name))
+    elif wt is None and not sort and _by_document(table, names):
+        runs = plan.select(keys).sort(keys, nulls_last=True).select(runs=pl.struct(keys).rle()).unnest("runs")
+        plan = runs.select(pl.col("value").struct.unnest(), pl.col("len").alias(name))
     else:
-        order = [name] * sort + names
-        plan = table.lazy().group_by(cols(names)).agg(tally.alias(name))
-        plan = plan.sort(cols(order), descending=[key == name for key in order], nulls_last=True)
+        plan = plan.group_by(keys).agg(tally.alias(name))
+        plan = plan.sort(cols([name] * sort + names), descending=[True] * sort + [False] * len(keys), nulls_last=True)
     return like(frame, plan.with_columns(col(name).cast(pl.Int64)) if wt is None else plan)
 
 
-def top_n(
-    frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True
-) -> F:
+def _by_document(table: Polars, names: list[str]) -> bool:
+    """Whether the rows are tokens in the order of their short documents.
+
+    Then there are nearly as many groups as rows, and to sort first is twice as quick as to hash and then sort.
+    """
+    if not (isinstance(table, pl.DataFrame) and len(names) > 1 and table.height > 100_000):
+        return False
+    ids = pull(table, names[0])
+    return ids.dtype.is_integer() and ids.is_sorted() and ids.gather_every(1000).n_unique() > table.height / 2000
+
+
+def top_n(frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True) -> F:
     """The `n` rows with the largest `wt`, largest first. Rows where it is null or NaN are left out.
 
     Parameters
@@ -144,15 +158,12 @@ def top_n(
     groups = cols(names_of(by))
     rest = cols(name for name, dtype in schema.items() if dtype != pl.Object and name not in names_of(by))
 
-    def within(expr: pl.Expr) -> pl.Expr:
-        return expr.over(groups) if groups else expr
-
     if n > 0:
-        plan = plan.filter(weight >= within(weight.top_k(min(n, 2**31)).min()))
+        plan = plan.filter(weight >= within(weight.top_k(min(n, 2**31)).min(), names_of(by)))
     else:
-        plan = plan.filter(weight <= within(weight.bottom_k(min(-n, 2**31)).max()))
+        plan = plan.filter(weight <= within(weight.bottom_k(min(-n, 2**31)).max(), names_of(by)))
     descending = [False] * len(groups) + [n > 0] + [False] * len(rest)
     plan = plan.sort(*groups, weight, *rest, descending=descending, nulls_last=True, maintain_order=True)
     if not with_ties:
-        plan = plan.filter(within(pl.int_range(pl.len())) < abs(n))
-    return like(frame, plan.drop(weight))
+        plan = plan.filter(within(pl.int_range(pl.len()), names_of(by)) < abs(n))
+    return like(frame, plan.drop(private("weight")))

@@ -105,9 +105,7 @@ def bind_bm25(
     return _bind(frame, rows, bm25=_share(idf * N * (k1 + 1), _cell() + k1 * (1 - b + b * relative_length)))
 
 
-def bind_log_odds(
-    frame: F | Foreign, term: str, document: str, n: str = "n", *, uninformative: bool = False
-) -> F:
+def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *, uninformative: bool = False) -> F:
     """Add `log_odds` and `log_odds_weighted`: how much more a document, or class, uses a term than the rest.
 
     This is the estimate of Monroe, Colaresi and Quinn (2008), "Fightin' Words". With y the term's count and m

@@ -32,8 +32,7 @@ def require_text(frame: Polars, name: str) -> None:
 
 def _not_text(name: str, dtype: pl.DataType) -> TypeError:
     return TypeError(
-        f"Column {name!r} must hold text, but it is {dtype}. "
-        "Name another column, or cast this one to pl.String."
+        f"Column {name!r} must hold text, but it is {dtype}. Name another column, or cast this one to pl.String."
     )
 
 

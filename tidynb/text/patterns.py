@@ -32,7 +32,8 @@ def split(texts: pl.Series, pattern: str) -> Tokens:
         # `split` also returns what each group captured.
         pieces = [slow.split(text)[:: slow.groups + 1] for text in texts]
         return Tokens.from_lists(pl.Series(pieces, dtype=pl.List(pl.String))).non_empty()
-    return Tokens.from_lists(texts.str.split(pattern, literal=False)).non_empty()
+    lists = texts.to_frame().select(pl.first().str.split(pattern, literal=False))
+    return Tokens.from_lists(lists.to_series()).non_empty()
 
 
 def matches(texts: pl.Series, pattern: str) -> Tokens:

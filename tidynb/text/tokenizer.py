@@ -199,7 +199,10 @@ class Tokenizer:
         strip_punct, strip_numeric = self.strip_punct is not False, bool(self.strip_numeric)
         match self.token:
             case "words" | "ngrams" | "skip_ngrams":
-                return words(self._lowered(texts), strip_punct=strip_punct, strip_numeric=strip_numeric)
+                tokens = words(self._lowered(texts), strip_punct=strip_punct, strip_numeric=strip_numeric)
+                # Where R keeps punctuation, it loses the words that a narrow no-break space joins.
+                as_in_r = not (strip_punct or self.normalize)
+                return tokens.filter(~tokens.values.str.contains(r"\s")) if as_in_r else tokens
             case "tweets":
                 return tweets(texts, to_lower=self.to_lower, strip_punct=strip_punct, strip_numeric=strip_numeric)
             case "lines":
@@ -275,7 +278,13 @@ def _settle(token: object, given: dict[str, Any]) -> dict[str, Any]:
     check_choice("format", options["format"], ["text", "html"])
     if "strip_non_alphanum" in options and options["strip_punct"] is None:
         options["strip_punct"] = options["strip_non_alphanum"]
-    for name in options.keys() & {"to_lower", "normalize", "strip_punct", "strip_numeric", "strip_non_alphanum"}:
+    for name in options.keys() & {
+        "to_lower",
+        "normalize",
+        "strip_punct",
+        "strip_numeric",
+        "strip_non_alphanum",
+    }:
         check_flag(name, options[name])
     for name in options.keys() & {"pattern", "ngram_delim", "paragraph_break"}:
         if options[name] is None or (options[name] == "" and name != "ngram_delim"):

@@ -37,9 +37,9 @@ class Tokens:
         np.cumsum(lists.list.len().fill_null(0).to_numpy(), out=offsets[1:])
         return cls(lists.explode(empty_as_null=False, keep_nulls=False), offsets)
 
-    def to_lists(self, is_null: pl.Series) -> pl.Series:
+    def to_lists(self, is_null: pl.Series | None = None) -> pl.Series:
         values = self.values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-        mask = is_null.rechunk().to_arrow() if is_null.any() else None
+        mask = is_null.rechunk().to_arrow() if is_null is not None and is_null.any() else None
         return pl.Series(pa.LargeListArray.from_arrays(self.offsets, values, mask=mask))
 
     def with_values(self, values: pl.Series) -> "Tokens":

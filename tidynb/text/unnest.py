@@ -15,6 +15,7 @@ from tidynb._frames import (
     cols,
     like,
     names_of,
+    only,
     private,
     pull,
     require,
@@ -99,8 +100,8 @@ paragraph_break, stopwords, stem, format
 
     plan = plan.with_columns(tokenizer.expr(input).alias(output))
     if drop and output != input:
-        plan = plan.drop(col(input))
-    return like(frame, plan.explode(col(output), empty_as_null=keep_empty, keep_nulls=keep_empty))
+        plan = plan.drop(only(input))
+    return like(frame, plan.explode(only(output), empty_as_null=keep_empty, keep_nulls=keep_empty))
 
 
 def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any]) -> Tokenizer:

@@ -21,19 +21,22 @@ _SCRIPTS = (
     r"\p{Han}\p{Hiragana}\x{20000}-\x{3FFFD}\x{AC00}-\x{D7A3}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
     r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Ahom}"
 )
-_CLASSES = CharacterClasses({
-    MARK: r"[\p{WB=Extend}\p{WB=Format}]",
-    UNSPACED: rf"[\p{{Ideographic}}\p{{WB=Katakana}}[{_SCRIPTS}--\p{{P}}\p{{S}}\p{{No}}\p{{WB=Numeric}}]]",
-    RARE: rf"[\p{{WB=ZWJ}}\p{{WB=Regional_Indicator}}\p{{Unassigned}}[{_SCRIPTS}--\p{{WB=Numeric}}]]",
-    HEBREW: r"\p{WB=Hebrew_Letter}",
-    LETTER: r"[\p{WB=ALetter}\xB8]",  # Unicode 17, which ICU follows, added the cedilla.
-    DIGIT: r"\p{WB=Numeric}",
-    JOINER: r"\p{WB=ExtendNumLet}",
-    MID_LETTER: r"\p{WB=MidLetter}",
-    MID_BOTH: r"[\p{WB=MidNumLet}\p{WB=Single_Quote}]",
-    MID_DIGIT: r"\p{WB=MidNum}",
-    SPACE: r"\s",
-}, default=OTHER)
+_CLASSES = CharacterClasses(
+    {
+        MARK: r"[\p{WB=Extend}\p{WB=Format}]",
+        UNSPACED: rf"[\p{{Ideographic}}\p{{WB=Katakana}}[{_SCRIPTS}--\p{{P}}\p{{S}}\p{{No}}\p{{WB=Numeric}}]]",
+        RARE: rf"[\p{{WB=ZWJ}}\p{{WB=Regional_Indicator}}\p{{Unassigned}}[{_SCRIPTS}--\p{{WB=Numeric}}]]",
+        HEBREW: r"\p{WB=Hebrew_Letter}",
+        LETTER: r"[\p{WB=ALetter}\xB8]",  # Unicode 17, which ICU follows, added the cedilla.
+        DIGIT: r"\p{WB=Numeric}",
+        JOINER: r"\p{WB=ExtendNumLet}",
+        MID_LETTER: r"\p{WB=MidLetter}",
+        MID_BOTH: r"[\p{WB=MidNumLet}\p{WB=Single_Quote}]",
+        MID_DIGIT: r"\p{WB=MidNum}",
+        SPACE: r"\s",
+    },
+    default=OTHER,
+)
 
 
 def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = False) -> Tokens:
@@ -56,13 +59,14 @@ def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = F
         if len(hard):
             _ask_icu(data, classes, icu.stretches_around(data, hard), keep, joined, strip_punct)
         starts, ends = np.flatnonzero(keep[1:] > joined) + 1, np.flatnonzero(keep[:-1] > joined) + 1
-    unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct else []
+    unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct else starts[:0]
     if strip_numeric:
-        unwanted = np.union1d(unwanted, _numbers(data, classes, ends)).astype(np.int64)
+        unwanted = np.union1d(unwanted, _numbers(data, classes, ends))
     if len(unwanted):
         starts, ends = np.delete(starts, unwanted), np.delete(ends, unwanted)
     tokens = run.cut(starts, ends)
-    return tokens if strip_punct else tokens.filter(~tokens.values.str.contains(r"\s"))
+    # The narrow no-break space is a joiner, so it got this far.
+    return tokens if strip_punct else tokens.filter(tokens.values != "\u202f")
 
 
 def _byte_classes(data: Bytes, strip_punct: bool) -> tuple[Bytes, Positions]:

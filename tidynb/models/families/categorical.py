@@ -1,10 +1,12 @@
 """Categorical naive Bayes: within a class, each value of a column has its own probability."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import polars as pl
 
+from tidynb._arrays import factorize
 from tidynb._checks import check_number
 from tidynb._labels import blank_as_null, check_label_type, check_spelling
 from tidynb.models.feature import Feature, Features, Floats, Ints, Scores
@@ -74,29 +76,27 @@ class Shares(TermLikelihoods):
         alpha = np.where(self.counts.per_class > 0, self.feature.alpha, 1)
         return np.asarray((n + alpha[:, None]) / (self.counts.per_class + alpha * max(self.counts.size, 1))[:, None])
 
-    def score(self, values: pl.Series, scores: Scores) -> None:
-        distinct, which = _distinct(values)
+    def prepare(self, values: pl.Series, unseen: dict[str, pl.Series]) -> pl.Series:
+        """Each value's number in the vocabulary, or -1."""
+        distinct, which = factorize(values)
         terms = as_terms(distinct)
         numbers = self.vocabulary.numbers(terms)
-        known = numbers >= 0
-        logs = np.zeros((len(scores.log), len(terms)))
+        if len(skipped := terms.filter(numbers < 0).drop_nulls()):
+            unseen[self.feature.column] = skipped
+        return pl.Series(numbers.astype(np.int32).take(which))
+
+    @functools.cached_property
+    def _logs(self) -> Floats:
+        """Classes by terms, with a last column of zeros for number -1."""
+        terms = np.arange(len(self.vocabulary))
         with np.errstate(divide="ignore"):
-            logs[:, known] = np.log(self.likelihood(self.counts.dense(numbers[known]), numbers[known]))
-        scores.log += logs.take(which, axis=1)
-        scores.known += 1 if known.all() else known.take(which)
-        if not known.all() and len(unseen := terms.filter(~known).drop_nulls()):
-            scores.unseen[self.feature.column] = unseen
+            return np.pad(np.log(self.likelihood(self.counts.dense(terms), terms)), [(0, 0), (0, 1)])
+
+    def score(self, values: pl.Series, scores: Scores) -> None:
+        numbers = values.to_numpy().astype(np.intp)
+        for total, logs in zip(scores.log, self._logs, strict=True):
+            total += logs.take(numbers)
+        scores.known += numbers >= 0
 
     def contributions(self, values: pl.Series, classes: int) -> tuple[Ints, pl.Series, Floats]:
         return super().contributions(as_terms(values), classes)
-
-
-def _distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values, and which of them each row has."""
-    if values.dtype.is_float() or values.dtype.is_decimal() or values.dtype in (pl.Null, pl.Int128, pl.UInt128):
-        values = as_terms(values)
-    encoded = values.to_physical().rechunk().to_arrow().dictionary_encode(null_encoding="encode")
-    which = encoded.indices.to_numpy().astype(np.intp)
-    example = np.empty(len(encoded.dictionary), np.intp)
-    example[which] = np.arange(len(which))
-    return values.gather(example), which

@@ -10,7 +10,12 @@ from tidynb.text.tokenizer import Tokenizer
 
 
 def complement(
-    column: str, *, tokenizer: Tokenizer = WORDS, alpha: float = 1, weight: Weight = "count", min_count: int = 1
+    column: str,
+    *,
+    tokenizer: Tokenizer = WORDS,
+    alpha: float = 1,
+    weight: Weight = "count",
+    min_count: int = 1,
 ) -> Features:
     """Model a column of text by how the other classes use each term (Rennie and others, 2003).
 

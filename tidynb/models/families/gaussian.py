@@ -44,24 +44,22 @@ class Gaussian(NumericFeature):
         self._settle(ddof=check_whole("ddof", self.ddof, least=0, most=1))
 
     def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
-        x = pl.col("value")
-        moments = rows.group_by("label", maintain_order=True).agg(
-            n=x.count().cast(pl.Int64), mean=x.mean(), squares=x.var(ddof=0) * x.count()
-        )
-        return moments.drop_nulls()
+        x, n = pl.col("value"), pl.col("n")
+        moments = rows.lazy().group_by("label").agg(n=x.count().cast(pl.Int64), mean=x.mean(), squares=x.var(ddof=0))
+        # The streaming engine would add up in an order that changes from run to run.
+        return moments.filter(n > 0).with_columns(pl.col("squares") * n).sort("label").collect(engine="in-memory")
 
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
         # Chan, Golub and LeVeque (1979). Sums of x² would lose every digit for a column far from zero.
         n, offset = pl.col("n"), pl.col("mean") - pl.col("mean").first()
         shift = (n * offset).sum() / n.sum()
-        return stacked.group_by("label", maintain_order=True).agg(
-            n=n.sum(),
-            mean=pl.col("mean").first() + shift,
-            squares=(pl.col("squares") + n * (offset - shift) ** 2).sum(),
-        )
+        squares = (pl.col("squares") + n * (offset - shift) ** 2).sum()
+        merged = stacked.lazy().group_by("label").agg(n=n.sum(), mean=pl.col("mean").first() + shift, squares=squares)
+        return merged.sort("label").collect(engine="in-memory")
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Normals":
-        return Normals(*(per_class(statistics, name, classes) for name in ("n", "mean", "squares")), self.ddof)
+        n, mean, squares = (per_class(statistics, name, classes) for name in ("n", "mean", "squares"))
+        return Normals(n, mean, squares, self.ddof)
 
 
 class Normals(NumericLikelihoods):
@@ -79,6 +77,9 @@ class Normals(NumericLikelihoods):
     def table(self) -> pl.DataFrame:
         table = pl.DataFrame({"n": self.n.astype(np.int64), "mean": self.mean, "sd": self.sd})
         return table.with_row_index("label")
+
+    def support(self) -> Floats:
+        return np.unique(self.mean[:, None] + self.sd[:, None] * np.linspace(-3.5, 3.5, 701 // min(len(self.n), 14)))
 
     def log_density(self, x: Floats) -> Floats:
         # -((x - mean) / sd)² / 2 - log(sd √(2π)), in place because this is all the time that scoring takes.

@@ -84,6 +84,10 @@ class Densities(NumericLikelihoods):
         bandwidths = [density.bandwidth for density in self.densities] or 0.0
         return self.normals.table().with_columns(bandwidth=np.broadcast_to(bandwidths, len(self.normals.n)).copy())
 
+    def support(self) -> Floats:
+        ends = np.array([density.ends for density in self.densities])
+        return np.linspace(ends.min(), ends.max(), 600)
+
     def log_density(self, x: Floats) -> Floats:
         return np.stack([density.log(x) for density in self.densities])
 
@@ -100,6 +104,8 @@ class Density:
 
     def __init__(self, x: Floats, weights: Floats, bandwidth: float, middle: float, span: tuple[float, float]) -> None:
         self.bandwidth, self._middle, self._step = float(bandwidth), middle, bandwidth / _STEPS_PER_BANDWIDTH
+        #: Where nearly all of it lies.
+        self.ends = _quantiles(x, weights, np.array([0.002, 0.998])) + np.array([-3, 3]) * bandwidth
         steps = (x - middle) / self._step
         firsts = np.flatnonzero(np.diff(np.floor(steps), prepend=-np.inf))
         pooled = np.add.reduceat(weights, firsts)
@@ -129,7 +135,9 @@ class Density:
         """The log of the sum of the kernels nearest to each place."""
         width = min(2 * _NEIGHBOURS, len(self._points))
         firsts = np.clip(np.searchsorted(self._points, steps) - _NEIGHBOURS, 0, len(self._points) - width)
-        points, weights = (np.lib.stride_tricks.sliding_window_view(a, width) for a in (self._points, self._log_weights))
+        points, weights = (
+            np.lib.stride_tricks.sliding_window_view(a, width) for a in (self._points, self._log_weights)
+        )
         logs = np.empty(len(steps))
         for start in range(0, len(steps), 256):
             part = slice(start, start + 256)

@@ -9,7 +9,12 @@ from tidynb.text.tokenizer import Tokenizer
 
 
 def multinomial(
-    column: str, *, tokenizer: Tokenizer = WORDS, alpha: float = 1, weight: Weight = "count", min_count: int = 1
+    column: str,
+    *,
+    tokenizer: Tokenizer = WORDS,
+    alpha: float = 1,
+    weight: Weight = "count",
+    min_count: int = 1,
 ) -> Features:
     """Model a column of text by how often each class uses each term. For a vocabulary of V terms:
 

@@ -50,6 +50,8 @@ class Poisson(NumericFeature):
 
 
 class Rates(NumericLikelihoods):
+    discrete = True
+
     def __init__(self, n: Floats, total: Floats) -> None:
         self.n, self.informative = n, bool(total.any())
         rate = np.maximum(total, 0.5 * self.informative) / np.maximum(n, 1)
@@ -58,6 +60,15 @@ class Rates(NumericLikelihoods):
     def table(self) -> pl.DataFrame:
         return pl.DataFrame({"n": self.n.astype(np.int64), "rate": self.rate}).with_row_index("label")
 
+    def support(self) -> Floats:
+        reach = 4 * np.sqrt(self.rate) + 1
+        low, high = max(int((self.rate - reach).min()), 0), int((self.rate + reach).max())
+        return np.arange(low, high + 1, (high - low) // 200 + 1, dtype=np.float64)
+
     def log_density(self, x: Floats) -> Floats:
-        logs: Floats = np.outer(np.log(self.rate), x) - self.rate[:, None] - gammaln(x + 1)
+        top = x.max(initial=0)
+        log_factorial = gammaln(np.arange(top + 1) + 1).take(x.astype(np.intp)) if top < len(x) else gammaln(x + 1)
+        logs = np.outer(np.log(self.rate), x)
+        logs -= self.rate[:, None]
+        logs -= log_factorial
         return logs

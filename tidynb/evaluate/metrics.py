@@ -1,0 +1,64 @@
+"""How good predictions are, in one row."""
+
+import polars as pl
+
+from tidynb._frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free
+from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, N, cells, per_class, ratio
+
+_ALL = ACTUAL.sum()
+# The rows that are right, less those that chance would get right; times all rows.
+_BEYOND_CHANCE = RIGHT.sum() * _ALL - (ACTUAL * CALLED).sum()
+# Null predictions are one more class, which is never right.
+_CALLED_SQUARES = (CALLED**2).sum() + (_ALL - CALLED.sum()) ** 2
+
+F1 = ratio(2 * RIGHT, ACTUAL + CALLED)
+#: Each metric, from the counts of `per_class`.
+FORMULAS = {
+    "n": _ALL.cast(pl.Int64),
+    "accuracy": ratio(RIGHT.sum(), _ALL),
+    "kappa": ratio(_BEYOND_CHANCE, _ALL**2 - (ACTUAL * CALLED).sum()),
+    "macro_f1": F1.mean(),
+    "balanced_accuracy": ratio(RIGHT, ACTUAL).mean(),
+    "mcc": pl.when(_ALL > 0).then(
+        (_BEYOND_CHANCE / ((_ALL**2 - _CALLED_SQUARES) * (_ALL**2 - (ACTUAL**2).sum())).sqrt()).fill_nan(0)
+    ),
+}
+
+
+def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by: Columns | None = None) -> F:
+    """Measure any classifier's predictions: one row, or one for each group of `by`.
+
+    The columns are `n`, `accuracy`, `kappa` (Cohen's), `macro_f1`, `balanced_accuracy` (the mean recall), `mcc`
+    (Matthews' correlation) and, where there are `prob_<class>` columns, `log_loss`. All are defined as in
+    scikit-learn. A null prediction is wrong. A row without a true class is left out, with a warning.
+
+    Examples
+    --------
+    >>> scored = pl.DataFrame({"kind": ["a", "b", "c"], "predicted": ["a", "b", "b"]})
+    >>> tn.metrics(scored, "kind")
+    @@
+    """
+    table, groups = as_polars(scored, "scored"), names_of(by)
+    # Probabilities that sit beside `predicted` are that model's, not those of another column.
+    own = estimate == "predicted" or "predicted" not in table.collect_schema()
+    counted = cells(table, truth, estimate, groups, loss=own)
+    require_free(groups, [*FORMULAS, "log_loss"], "metrics")
+
+    def summarise(rows: pl.LazyFrame, **formulas: pl.Expr) -> pl.LazyFrame:
+        if not groups:
+            return rows.select(**formulas)
+        return rows.group_by(cols(groups)).agg(**formulas).sort(cols(groups), nulls_last=True)
+
+    def measure(rows: pl.DataFrame) -> pl.DataFrame:
+        parts = [summarise(per_class(rows.lazy(), groups), **FORMULAS)]
+        if LOSS in rows.columns:
+            mean = pl.when(pl.col(private("listed")).any()).then(pl.col(LOSS).sum() / pl.col(N).sum())
+            parts.append(summarise(rows.lazy().sort(LOSS), log_loss=mean).select("log_loss"))
+        return pl.concat(pl.collect_all(parts, engine="in-memory"), how="horizontal")
+
+    if not isinstance(table, pl.LazyFrame):
+        return like(scored, measure(counted.collect()).lazy())
+    return like(
+        scored,
+        counted.map_batches(measure, schema=measure(pl.DataFrame(schema=counted.collect_schema())).schema),
+    )

@@ -1,0 +1,117 @@
+"""Dealing rows into a training and a test set, or into folds, so that each has its share of every class."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tidynb._checks import check_number, check_whole
+from tidynb._frames import Columns, Frame, as_polars, cols, names_of, require, require_one
+from tidynb._labels import check_label_type
+from tidynb.models.feature import Floats, Ints
+from tidynb.models.statistics import check_not_id, read_labels
+
+SEED = 0
+# This many of the largest groups are placed one by one. The rest are small enough to be dealt out in bulk.
+_PLACED = 2000
+
+
+def partition(
+    frame: Frame, label: str, p: float = 0.8, *, seed: int = SEED, group: Columns | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Split the rows at random into `(train, test)`, each in the table's order.
+
+    Training gets the share `p` of every class, rounded up as in caret, but a class of two rows or more always
+    has one on each side. Rows without a label are split like one more class.
+
+    Parameters
+    ----------
+    group
+        Rows that agree on these columns stay on one side: copies of a text, or the work of one author.
+
+    Examples
+    --------
+    >>> train, test = tn.partition(tn.datasets.iris(), "species", p=0.8)
+    >>> tn.count(test, "species").rows()
+    [('setosa', 10), ('versicolor', 10), ('virginica', 10)]
+    """
+    p = check_number("p", p, high=1, strict=True)
+    table = as_polars(frame)
+    check_label_type(label, require_one(table, label=label)[label])
+    require(table, group=group)
+    rows = table.lazy().collect()
+    classes, numbers = read_labels(rows, label)
+    check_not_id(label, classes, rows.height)
+    # The unlabelled rows come last, so that they don't change which of the others are drawn.
+    strata = np.where(numbers < 0, len(classes), numbers)
+    sizes = np.bincount(strata)
+    train = np.minimum(np.ceil(np.round(p * sizes, 9)), np.maximum(sizes - 1, 1))
+    train = np.minimum(np.maximum(train, 1), sizes)
+    in_test = deal(strata, group_numbers(rows, group), np.stack([train, sizes - train]), generator(seed)) == 1
+    if rows.height and not in_test.any():
+        cause = "all rows are in one `group`" if group is not None else f"no class of {label!r} has two rows"
+        raise ValueError(f"There is no row for the test set, because {cause}.")
+    return rows.filter(~in_test), rows.filter(in_test)
+
+
+def generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(check_whole("seed", seed, least=0))
+
+
+def make_folds(labels: Ints, groups: Ints | None, folds: int, random: np.random.Generator) -> Ints:
+    """A fold, from 0, for each row."""
+    units = len(labels) if groups is None else int(groups.max()) + 1
+    if folds > units:
+        raise ValueError(f"`folds` is {folds}, but there are only {units} {'rows' if groups is None else 'groups'}.")
+    # Like dealing cards: each class starts at the fold where the one before stopped.
+    dealt = (np.cumsum(np.append(0, np.bincount(labels))) + np.arange(folds)[::-1, None]) // folds
+    return deal(labels, groups, np.diff(dealt).astype(np.float64), random)
+
+
+def group_numbers(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
+    """Groups are numbered from 0 as they appear. A row whose group is null is in one of its own."""
+    if not (keys := cols(names_of(group))):
+        return None
+    row = pl.int_range(pl.len())
+    first = pl.when(pl.all_horizontal(key.is_null() for key in keys)).then(row).otherwise(row.first().over(keys))
+    return rows.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
+
+
+def deal(strata: Ints, groups: Ints | None, wanted: Floats, random: np.random.Generator) -> Ints:
+    """A part for each row, so that part `i` gets `wanted[i, s]` rows of stratum `s`, as near as groups allow."""
+    if groups is None or not len(groups):
+        return _deal_in_bulk(strata, np.ones(len(strata)), wanted, random)
+    sizes = np.bincount(groups)
+    largest = np.argsort(-sizes, kind="stable")[:_PLACED]
+    placed = random.permutation(largest[sizes[largest] > 1])
+    place_of = np.full(len(sizes), len(placed))
+    place_of[placed] = np.arange(len(placed))
+    cells = place_of[groups] * wanted.shape[1] + strata
+    contents = np.bincount(cells, minlength=(len(placed) + 1) * wanted.shape[1]).reshape(-1, wanted.shape[1])
+
+    # Each goes to the part that, in the group's own classes, would be least full at its midpoint.
+    parts, filled = np.zeros(len(sizes), np.intp), np.zeros_like(wanted)
+    for number, content in zip(placed, contents, strict=False):
+        held = np.flatnonzero(content)
+        fullness = ((filled[:, held] + content[held] / 2) / (wanted[:, held] + 1e-3)) @ content[held]
+        parts[number] = np.lexsort([filled.sum(axis=1), fullness])[0]
+        filled[parts[number]] += content
+
+    rest = np.flatnonzero(place_of == len(placed))
+    first_rows = np.unique(groups, return_index=True)[1]
+    parts[rest] = _deal_in_bulk(strata[first_rows[rest]], sizes[rest] * 1.0, np.maximum(wanted - filled, 0), random)
+    for empty in np.setdiff1d(np.arange(len(wanted)), parts):
+        if len(spare := np.flatnonzero(np.bincount(parts)[parts] > 1)):
+            parts[spare[sizes[spare].argmin()]] = empty
+    return parts[groups]
+
+
+def _deal_in_bulk(strata: Ints, sizes: Floats, wanted: Floats, random: np.random.Generator) -> NDArray[np.intp]:
+    """Shuffle each stratum's units, line them up, and cut the line in the proportions wanted."""
+    parts = np.zeros(len(strata), np.intp)
+    order = np.argsort(strata.astype(np.int16), kind="stable")
+    for stratum, units in enumerate(np.split(order, np.cumsum(np.bincount(strata)))[:-1]):
+        if len(units):
+            units = random.permutation(units)
+            ends, cuts = np.cumsum(sizes[units]), np.cumsum(wanted[:, stratum] + 1e-9)
+            parts[units] = np.searchsorted(cuts * (ends[-1] / cuts[-1]), ends - sizes[units] / 2)
+    return parts

@@ -1,0 +1,51 @@
+"""The same columns with other families or settings, for `tune` and the scikit-learn classifier."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tidynb._checks import check_choice, listing
+from tidynb.models import families
+from tidynb.models.feature import FAMILIES, Feature
+from tidynb.models.inference import check_combination
+from tidynb.models.numeric import NumericFeature
+from tidynb.models.text import TextFeature
+
+#: The settings that change a family, and the features that each is for.
+FAMILY_SETTINGS: dict[str, type] = {"family": TextFeature, "numeric": NumericFeature}
+
+
+def varied(features: Sequence[Feature], settings: Mapping[str, Any]) -> tuple[Feature, ...]:
+    """Give each setting to every feature that has it."""
+    result = []
+    for feature in features:
+        for name, kind in FAMILY_SETTINGS.items():
+            if name in settings and isinstance(feature, kind):
+                check_choice(name, settings[name], [each for each in FAMILIES if issubclass(FAMILIES[each], kind)])
+                feature = _as_family(feature, settings[name])
+        own = {name: settings.get(name, value) for name, value in feature.settings().items()}
+        result.append(type(feature)(feature.column, **own))
+    check_combination(result)
+    return tuple(result)
+
+
+def setting_names(features: Sequence[Feature]) -> list[str]:
+    """The settings that these features have."""
+    kinds = [name for name, kind in FAMILY_SETTINGS.items() if any(isinstance(each, kind) for each in features)]
+    return list(dict.fromkeys([*kinds, *(name for feature in features for name in feature.settings())]))
+
+
+def check_used(argument: str, names: Sequence[str], allowed: Sequence[str]) -> None:
+    if unused := [name for name in names if name not in allowed]:
+        raise ValueError(f"{argument} sets {listing(unused)}, but these features take only {listing(allowed)}.")
+
+
+def _as_family(feature: Feature, family: str) -> Feature:
+    """The family's defaults, but for the settings that the feature shares with it."""
+    if family == feature.family:
+        return feature
+    default = getattr(getattr(families, family), family)(feature.column).on(feature.column)
+    shared = {name: value for name, value in feature.settings().items() if name != "weight"}
+    result: Feature = type(default)(
+        feature.column, **{name: shared.get(name, value) for name, value in default.settings().items()}
+    )
+    return result

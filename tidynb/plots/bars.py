@@ -1,0 +1,134 @@
+"""Charts of horizontal bars."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import plotnine as p9
+import polars as pl
+
+from tidynb._checks import check_whole
+from tidynb._frames import Frame, Polars, as_polars, col, require_numeric, require_one, widened
+from tidynb._labels import blank_as_null, check_label_type
+from tidynb.models.model import NaiveBayes
+from tidynb.plots import style
+from tidynb.plots.lettering import Lettering, literal
+from tidynb.plots.reorder import reorder_within, scale_x_reordered
+from tidynb.tables.counting import count, top_n
+
+_BAR, _PLOT_WIDTH = 0.2, 2.3
+
+
+def plot_top_words(
+    frame: Frame | NaiveBayes, term: str = "word", value: str | None = "n", *, by: str | None = None, n: int = 10
+) -> p9.ggplot:
+    """Bars for the `n` terms with the largest `value`, summed per term, in a facet for each class of `by`.
+
+    Parameters
+    ----------
+    frame
+        Counts, or any weights such as tf-idf or log odds. A model, or its `top_terms()`, is drawn by `log_ratio`.
+    value
+        None counts the rows.
+
+    Examples
+    --------
+    >>> words = tn.datasets.austen_books().pipe(tn.unnest_tokens, "word", "text").pipe(tn.anti_join, tn.stop_words())
+    >>> plot = words.pipe(tn.count, "book", "word").pipe(tn.plot_top_words, by="book")
+    """
+    n = check_whole("n", n, most=style.MAX_BARS)
+    table = frame.top_terms(n) if isinstance(frame, NaiveBayes) else as_polars(frame)
+    schema = table.collect_schema()
+    if term == "word" and schema.names() == ["label", "feature", "term", "n", "log_ratio"]:
+        term, value, by = "term", "log_ratio" if value == "n" else value, by or "label"
+        named = pl.when(pl.col("feature").n_unique() > 1).then(pl.format("{}: {}", "feature", "term"))
+        table = table.with_columns(term=named.otherwise("term"))
+    top = top_n(totals(table, term, value, by), n, "value", by="group", with_ties=False).collect()
+    style.require_rows(top, f"no row has a {term!r}" + f" and a {value!r}" * (value is not None))
+    style.require_few(top["group"].n_unique(), style.MAX_PANELS, f"values of {by!r}")
+    return bars(top, value or "n", faceted=by is not None)
+
+
+def totals(table: Polars, term: str, value: str | None, by: str | None) -> pl.LazyFrame:
+    """`group`, `term` and the sum of `value`, without the rows that lack either of the last two."""
+    numbers, groups = ({} if value is None else {"value": value}), ({} if by is None else {"by": by})
+    schema = require_one(table, term=term, **numbers, **groups)
+    require_numeric(schema, **numbers)
+    for name in term, *groups.values():
+        check_label_type(name, schema[name])
+    rows = table.lazy().select(
+        term=col(term),
+        group=pl.lit("") if by is None else col(by),
+        value=pl.lit(1, pl.Int64) if value is None else widened(value, schema[value]),
+    )
+    rows = rows.filter(pl.col("term").is_not_null() & pl.col("value").is_finite())
+    return rows.group_by("group", "term").agg(pl.col("value").sum())
+
+
+def bars(
+    table: pl.DataFrame,
+    title: str,
+    *,
+    faceted: bool = False,
+    legend: Sequence[str] = (),
+    labels: Callable[[Sequence[Any]], list[str]] = style.figures,
+    heading: str | None = None,
+) -> p9.ggplot:
+    """Draw `term` against `value`, largest on top. `group` gives the facet, or else the colour, named in `legend`."""
+    data = table.with_columns(
+        group=pl.col("group").cast(pl.Enum(legend)) if legend else style.categories(table["group"]),
+        position=reorder_within("term", "value", "group" if faceted else []),
+    )
+    groups = list(legend) or data["group"].unique(maintain_order=True).to_list()
+    lettering = Lettering([*data["term"], *groups, title, heading or ""])
+    # A lone chart also makes room for its legend and heading.
+    others = [title, heading or "", "      ".join(legend)] if not faceted else groups
+    plot_width = max(
+        _PLOT_WIDTH if faceted else 4.5, max(lettering.width(text, style.SIZE + 2) for text in others) + 0.2
+    )
+    panel_width = lettering.widest(data["term"], style.SIZE) + plot_width + 0.2
+    rows, columns = style.layout(len(groups) if faceted else 1, panel_width)
+    most = int(data["group"].unique_counts().to_numpy().max()) if faceted else data.height
+    height = rows * (_BAR * max(most, 3) + 0.35 + 0.35 * faceted) + 0.55 + 0.45 * bool(legend) + 0.35 * bool(heading)
+    is_signed = bool((data["value"] < 0).any())
+    plot = (
+        style.chart(data, x="position", y="value", fill="group")
+        + p9.geom_col(width=0.75, show_legend=bool(legend))
+        + p9.coord_flip()
+        + scale_x_reordered()
+        + p9.scale_y_continuous(
+            breaks=style.FEW_BREAKS if faceted else True, labels=labels, expand=(0.04 * is_signed, 0, 0.08, 0)
+        )
+        + style.key(groups, "fill")
+        + p9.labs(x="", y=literal(title), fill="", title=heading and heading.replace("$", r"\$"))
+        + style.theme(lettering, columns * panel_width + 0.3, min(height, 25), grid="x")
+    )
+    if is_signed:
+        plot += p9.geom_hline(yintercept=0, color=style.INK, size=0.4)
+    return plot + style.facets("group", columns, "free") if faceted else plot
+
+
+def plot_class_balance(frame: Frame, label: str) -> p9.ggplot:
+    """A bar for the rows of each class, with its count and share. The largest share is the accuracy to beat.
+
+    Examples
+    --------
+    >>> plot = tn.plot_class_balance(tn.datasets.austen_books(), "book")
+    """
+    table = as_polars(frame)
+    dtype = require_one(table, label=label)[label]
+    check_label_type(label, dtype)
+    counted = count(table.lazy().select(term=col(label)), "term", name="value")
+    sizes = count(
+        counted.with_columns(blank_as_null(pl.col("term"), dtype)), "term", wt="value", name="value"
+    ).collect()
+    style.require_rows(sizes, "the table has no rows")
+    style.require_few(sizes.height, style.MAX_BARS, f"values of {label!r}")
+    notes = [f"  {n:,} ({n / sizes['value'].sum():.1%})" for n in sizes["value"]]
+    plot = bars(sizes.with_columns(group=pl.lit(""), note=pl.Series(notes)), "rows")
+    top = float(sizes["value"].to_numpy().max())
+    plot += p9.geom_text(p9.aes(label="note"), ha="left", size=style.SIZE, color=style.INK)
+    return (
+        plot
+        + p9.expand_limits(y=top * (1.05 + 0.017 * max(map(len, notes))))
+        + p9.theme(panel_grid_major_x=p9.element_blank())
+    )
