@@ -1,5 +1,6 @@
 """How every function takes a table in, names its columns and hands a table back."""
 
+import collections
 import difflib
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -37,11 +38,17 @@ def as_polars(frame: object, argument: str = "frame") -> Polars:
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_arrow(_pandas_to_arrow(frame, argument))
     if arrow and isinstance(frame, arrow.Table | arrow.RecordBatch):
+        _require_distinct(frame.schema.names, argument)
         return _from_arrow(frame)
     raise TypeError(
         f"`{argument}` must be a polars DataFrame or LazyFrame, a pandas DataFrame or an Arrow table, "
         f"but got {type(frame).__name__}. Wrap plain values in pl.DataFrame({{'name': values}})."
     )
+
+
+def _require_distinct(names: list[str], argument: str) -> None:
+    if repeated := [name for name, times in collections.Counter(names).items() if times > 1]:
+        raise ValueError(f"`{argument}` has more than one column called {listing(repeated)}. Rename them.")
 
 
 def _pandas_to_arrow(frame: Any, argument: str) -> Any:
@@ -51,20 +58,25 @@ def _pandas_to_arrow(frame: Any, argument: str) -> Any:
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
     names = [str(name) for name in frame.columns]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise ValueError(f"`{argument}` has more than one column called {listing(repeated)}. Rename them.")
+    _require_distinct(names, argument)
     arrays = []
     for name, (_, values) in zip(names, frame.items(), strict=True):
         if values.dtype == "category" and values.cat.ordered:
             values = values.cat.rename_categories(str)
-        try:
-            arrays.append(pa.array(values, from_pandas=True))
-        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
-            raise TypeError(
-                f"Column {name!r} of `{argument}` mixes types ({error}). "
-                f"Give it one, for example with .astype({{{name!r}: 'string'}})."
-            ) from None
+        arrays.append(as_arrow(values, f"Column {name!r} of `{argument}`"))
     return pa.table(arrays, names=names)
+
+
+def as_arrow(values: Any, subject: str) -> Any:
+    """A list, array or pandas Series as an Arrow array, with NaN and NA as null."""
+    import pyarrow as pa
+
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        raise TypeError(
+            f"{subject} mixes types, or holds one that polars lacks ({error}). Give it one type, such as strings."
+        ) from None
 
 
 def _from_arrow(table: Any) -> pl.DataFrame:
@@ -77,7 +89,9 @@ def _from_arrow(table: Any) -> pl.DataFrame:
         for field, values in zip(table.schema, table.columns, strict=True)
         if pa.types.is_dictionary(field.type) and field.type.ordered
     ]
-    return cast(pl.DataFrame, pl.from_arrow(table, rechunk=False)).with_columns(enums)
+    frame = cast(pl.DataFrame, pl.from_arrow(table, rechunk=False))
+    frame.columns = table.schema.names  # polars makes up a name for a column whose own is empty.
+    return frame.with_columns(enums)
 
 
 def like(original: F | Foreign, plan: pl.LazyFrame) -> F:
@@ -114,7 +128,8 @@ def names_of(columns: Columns | None) -> list[str]:
     """No name, one or several, as a list. `require` judges whether they are names."""
     if columns is None:
         return []
-    return list(columns) if isinstance(columns, list | tuple) else [cast(str, columns)]
+    names = list(columns) if isinstance(columns, list | tuple) else [cast(str, columns)]
+    return list(dict.fromkeys(names)) if all(isinstance(name, str) for name in names) else names
 
 
 def require(frame: Polars, /, **arguments: Columns | None) -> pl.Schema:
@@ -171,6 +186,13 @@ def widened(name: str, dtype: pl.DataType) -> pl.Expr:
     return col(name).cast(pl.Float64 if dtype.is_float() or dtype.is_decimal() else pl.Int64)
 
 
+def summed(values: pl.Expr) -> pl.Expr:
+    """A sum that is the same on every run. Threads would add floats in whatever order they finish."""
+    return values.pipe_with_dtype(
+        lambda each, dtype: each.implode().list.sort().list.sum() if dtype.is_float() else each.sum()
+    )
+
+
 def checked(expr: pl.Expr, check: Callable[[pl.Series], None]) -> pl.Expr:
     """The same values, passed by `check` when the query runs, so that a lazy frame stays lazy."""
 
@@ -183,14 +205,15 @@ def checked(expr: pl.Expr, check: Callable[[pl.Series], None]) -> pl.Expr:
 
 def comparable(name: str, dtype: pl.DataType, other_name: str, other: pl.DataType) -> pl.DataType:
     """A type that the values of both columns can be compared in."""
-    if dtype == other or other == pl.Null:
-        return pl.String() if dtype == pl.Null or is_text(dtype) else dtype
-    if is_text(other) and (is_text(dtype) or dtype == pl.Null):
+    kinds = [kind for kind in (dtype, other) if kind != pl.Null]
+    if all(map(is_text, kinds)):
         return pl.String()
-    numbers = all(kind.is_numeric() or kind == pl.Boolean for kind in (dtype, other))
-    if numbers or dtype == pl.Null or dtype.base_type() == other.base_type():
-        empty = [pl.DataFrame(schema={"value": kind}) for kind in (dtype, other)]
-        return pl.concat(empty, how="vertical_relaxed").dtypes[0]
+    if all(isinstance(kind, pl.Datetime | pl.Duration) for kind in kinds):
+        kinds.sort(key=lambda kind: ["ns", "us", "ms"].index(kind.time_unit))  # type: ignore[attr-defined]
+        if len({(kind.base_type(), getattr(kind, "time_zone", None) is None) for kind in kinds}) == 1:
+            return kinds[0]
+    elif all(kind.is_numeric() or kind == pl.Boolean for kind in kinds) or kinds[0] == kinds[-1] != pl.Object:
+        return pl.concat([pl.DataFrame(schema={"value": kind}) for kind in kinds], how="vertical_relaxed").dtypes[0]
     raise TypeError(
         f"Column {name!r} ({dtype}) can't be compared with {other_name!r} ({other}). Cast one to the other's type."
     )

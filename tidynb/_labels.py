@@ -11,7 +11,7 @@ PROBABILITY_PREFIX = "prob_"
 
 
 def check_label_type(name: str, dtype: pl.DataType) -> None:
-    if dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary | pl.Duration):
+    if dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary | pl.Duration | pl.Time):
         raise TypeError(f"Column {name!r} is {dtype}, which can't name a class. Make it text or numbers.")
 
 

@@ -5,13 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tidynb._frames import as_polars, private
+from tidynb._frames import as_arrow, as_polars, private
 from tidynb.models.families.multinomial import multinomial
 from tidynb.models.feature import Features
 from tidynb.models.fit import naive_bayes
@@ -19,7 +18,7 @@ from tidynb.models.from_counts import naive_bayes_from_counts
 from tidynb.models.inference import Spec, choose_columns, resolve
 from tidynb.models.priors import Prior
 from tidynb.models.text import Weight
-from tidynb.models.variants import check_used, varied
+from tidynb.models.variants import check_used, setting_names, varied
 from tidynb.tables.sparse import tidy_sparse
 from tidynb.text.tokenizer import Tokenizer
 
@@ -30,7 +29,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     """`naive_bayes` for `Pipeline`, `clone` and `GridSearchCV`. The fitted model is `model_`.
 
     X may be a table; a list of texts, which becomes the column "text"; an array, whose columns are "x0", "x1" and so
-    on; or a sparse matrix of counts.
+    on; or a sparse matrix of counts, whose vocabulary is the columns that training rows use.
 
     Parameters
     ----------
@@ -80,12 +79,13 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def fit(self, X: Any, y: Any) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         specs, prior = settings.pop("features", None), settings.pop("prior", None)
-        y = column_or_1d(y, warn=True)
+        y = column_or_1d(_column(y, "y").to_numpy() if isinstance(y, list) else y, warn=True)
+        X = self._counts(X)
         rows = _documents(X) if issparse(X) else _table(X)
         if len(y) != rows.height:
             raise ValueError(f"X has {rows.height:,} rows, but y has {len(y):,}.")
         label = private("y") if "y" in rows.columns else "y"
-        labels = _column(y).alias(label)
+        labels = _column(y, "y").alias(label)
         if issparse(X):
             check_used("The classifier", list(settings), ["family", "alpha", "weight", "min_count"])
             self.model_ = naive_bayes_from_counts(
@@ -97,6 +97,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 specs = multinomial("text")
             rows = rows.with_columns(labels)
             features = varied(resolve(choose_columns(rows, label, [] if specs is None else [specs]), rows), settings)
+            check_used("The classifier", list(settings), setting_names(features))
             self.model_ = naive_bayes(rows, label, *(Features(each, (each.column,)) for each in features), prior=prior)
         self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
         if not _is_texts(X):
@@ -110,8 +111,14 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return self._scored(X)[:, -len(self.classes_) - 1 : -1].to_numpy()
 
+    def _counts(self, X: Any) -> Any:
+        """With a family for text, an array of numbers is counts, as for MultinomialNB."""
+        is_counts = self.family and isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
+        return csr_array(X) if is_counts else X
+
     def _scored(self, X: Any) -> pl.DataFrame:
         check_is_fitted(self)
+        X = self._counts(X)
         rows = None if issparse(X) else _table(X)
         width = X.shape[1] if rows is None else rows.width
         if not hasattr(type(X), "columns") and width != getattr(self, "n_features_in_", 1):
@@ -126,7 +133,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
 def _is_texts(X: Any) -> bool:
     if isinstance(X, list | tuple):
-        return all(isinstance(text, str | None) for text in X)
+        return all(isinstance(text, str | None) or text is np.nan for text in X)
     return len(getattr(X, "shape", ())) == 1
 
 
@@ -134,8 +141,8 @@ def _documents(counts: Any) -> pl.DataFrame:
     return pl.int_range(counts.shape[0], eager=True).to_frame("row")
 
 
-def _column(values: Any) -> pl.Series:
-    return pl.Series(pa.array(values, from_pandas=True))
+def _column(values: Any, argument: str = "X") -> pl.Series:
+    return pl.Series(as_arrow(values, argument))
 
 
 def _table(X: Any) -> pl.DataFrame:

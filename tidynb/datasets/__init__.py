@@ -14,7 +14,19 @@ def austen_books() -> pl.DataFrame:
     Examples
     --------
     >>> tn.datasets.austen_books().pipe(tn.count, "book")
-    @@
+    shape: (6, 2)
+    ┌─────────────────────┬───────┐
+    │ book                ┆ n     │
+    │ ---                 ┆ ---   │
+    │ enum                ┆ i64   │
+    ╞═════════════════════╪═══════╡
+    │ Sense & Sensibility ┆ 12624 │
+    │ Pride & Prejudice   ┆ 13030 │
+    │ Mansfield Park      ┆ 15349 │
+    │ Emma                ┆ 16235 │
+    │ Northanger Abbey    ┆ 7856  │
+    │ Persuasion          ┆ 8328  │
+    └─────────────────────┴───────┘
     """
     return shipped("austen_books")
 

@@ -4,14 +4,17 @@ rdata parses the file. The columns are built here, because its route through pan
 every string to the length of the longest.
 """
 
+import math
 import warnings
+import zoneinfo
 from typing import Any
 
 import numpy as np
 import polars as pl
 import rdata
+import webencodings
 from rdata.conversion import convert_char
-from rdata.parser import RObject, RObjectType
+from rdata.parser import DEFAULT_ALTREP_MAP, CharFlags, RObject, RObjectType
 
 from tidynb._checks import PathLike, as_path, listing
 
@@ -32,19 +35,48 @@ def read_rds(path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:
     Examples
     --------
     >>> tn.read_rds(samples / "tibble.rds").select("word", "size", "day")
-    @@
+    shape: (3, 3)
+    ┌──────┬───────┬────────────┐
+    │ word ┆ size  ┆ day        │
+    │ ---  ┆ ---   ┆ ---        │
+    │ str  ┆ enum  ┆ date       │
+    ╞══════╪═══════╪════════════╡
+    │ café ┆ small ┆ 2024-02-29 │
+    │ null ┆ null  ┆ null       │
+    │ NA   ┆ large ┆ 1969-12-31 │
+    └──────┴───────┴────────────┘
     """
     path = as_path(path)
     content = path.read_bytes()
     try:
         with warnings.catch_warnings(action="ignore"):
-            parsed = rdata.parser.parse_data(content, extension=".rds")
+            parsed = rdata.parser.parse_data(content, extension=".rds", altrep_constructor_dict=_SHORTHANDS)
     except Exception as error:
         raise ValueError(f"{path} is damaged, or is not a file from R's saveRDS ({error!r}).") from error
     try:
         return _Reader(encoding or parsed.extra.encoding or "utf-8").frame(parsed.object)
     except (TypeError, UnicodeError) as error:
         raise ValueError(f"Can't read {path}: {error}") from None
+
+
+def _deferred_strings(state: RObject) -> tuple[Any, list[RObject]]:
+    """R saves `as.character(numbers)` as the numbers. rdata would turn NA into "nan", and 100000L into "1e+05"."""
+    info, strings = DEFAULT_ALTREP_MAP[b"deferred_string"](state)
+    numbers = _Reader("ascii").vector(state.value[0], "")
+    for string, number in zip(strings, numbers, strict=True):
+        string.value = None if number is None else _as_character(number).encode()
+    return info, strings
+
+
+def _as_character(number: float) -> str:
+    if isinstance(number, int) or not math.isfinite(number):
+        return str(number).replace("inf", "Inf").replace("nan", "NaN")
+    number = float(f"{number:.15g}") + 0.0
+    fixed, scientific = np.format_float_positional(number, trim="-"), np.format_float_scientific(number, trim="-")
+    return min(fixed, scientific, key=len)
+
+
+_SHORTHANDS = {**DEFAULT_ALTREP_MAP, b"deferred_string": _deferred_strings}
 
 
 def _attributes(value: RObject) -> dict[str, RObject]:
@@ -69,7 +101,7 @@ class _Reader:
         names = [column.name for column in columns]
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise TypeError(f"it has more than one column called {listing(repeated)}. Rename them in R.")
-        return pl.DataFrame(columns)
+        return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
     def attribute(self, value: RObject, name: str) -> list[Any]:
         found = _attributes(value).get(name)
@@ -91,7 +123,9 @@ class _Reader:
         if "Date" in classes:
             return values.floor().cast(pl.Int32, strict=False).cast(pl.Date)
         if "POSIXct" in classes:
-            zone = next(iter(self.attribute(value, "tzone")), "") or "UTC"
+            zone = next(
+                (name for name in self.attribute(value, "tzone") if name in zoneinfo.available_timezones()), "UTC"
+            )
             return _microseconds(values).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
         if "difftime" in classes:
             unit = _SECONDS[self.attribute(value, "units")[0]]
@@ -118,6 +152,9 @@ class _Reader:
     def strings(self, value: RObject, name: str) -> pl.Series:
         with warnings.catch_warnings(action="ignore"):
             texts = [convert_char(item, default_encoding=self.encoding) for item in value.value]
+        for place, item in enumerate(value.value):
+            if item.value and item.info.gp & CharFlags.LATIN1:  # R reads these as Windows does, curly quotes and all.
+                texts[place] = webencodings.decode(item.value, "windows-1252")[0]
         if any(isinstance(text, bytes) for text in texts):
             raise UnicodeError(
                 f"{name!r} holds text that is not {self.encoding}. Pass its `encoding=`, such as 'cp1252'."

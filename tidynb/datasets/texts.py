@@ -31,10 +31,22 @@ def read_texts(folder: PathLike, *, pattern: str = "*", encoding: str = "utf-8")
     Examples
     --------
     >>> tn.read_texts(samples / "letters")
-    @@
+    shape: (2, 3)
+    ┌────────┬──────────┬──────────────────────┐
+    │ folder ┆ file     ┆ text                 │
+    │ ---    ┆ ---      ┆ ---                  │
+    │ str    ┆ str      ┆ str                  │
+    ╞════════╪══════════╪══════════════════════╡
+    │ null   ┆ note.txt ┆ No date on this one. │
+    │ 2020   ┆ june.txt ┆ Dear Ann,            │
+    │        ┆          ┆ The figs are ripe.   │
+    └────────┴──────────┴──────────────────────┘
     """
     root = as_path(folder, "folder")
+    if not isinstance(pattern, str):
+        raise TypeError(f"`pattern` must be one pattern for file names, such as '*.txt', but got {pattern!r}.")
     try:
+        "".encode(encoding)
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     except (LookupError, TypeError):
         raise ValueError(f"`encoding` can't be {encoding!r}. Name one such as 'utf-8' or 'cp1252'.") from None
@@ -45,6 +57,11 @@ def read_texts(folder: PathLike, *, pattern: str = "*", encoding: str = "utf-8")
     if not paths:
         raise FileNotFoundError(f"No file below {root} has a name that matches pattern={pattern!r}.")
     rows = [("/".join(path.parent.relative_to(root).parts) or None, path.name, _read(path, codec)) for path in paths]
+    # A name from another system may not be valid text.
+    rows = [
+        (within and os.fsencode(within).decode(errors="replace"), os.fsencode(name).decode(errors="replace"), text)
+        for within, name, text in rows
+    ]
     table = pl.DataFrame(rows, dict.fromkeys(["folder", "file", "text"], pl.String), orient="row")
     return table.with_columns(pl.col("text").str.replace_all("\r\n?", "\n"))
 

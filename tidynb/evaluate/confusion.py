@@ -41,7 +41,16 @@ class ConfusionMatrix:
     --------
     >>> scored = pl.DataFrame({"kind": ["a", "b", "c"], "predicted": ["a", "b", "b"]})
     >>> tn.confusion_matrix(scored, "kind").by_class.select("label", "precision", "recall")
-    @@
+    shape: (3, 3)
+    ┌───────┬───────────┬────────┐
+    │ label ┆ precision ┆ recall │
+    │ ---   ┆ ---       ┆ ---    │
+    │ str   ┆ f64       ┆ f64    │
+    ╞═══════╪═══════════╪════════╡
+    │ a     ┆ 1.0       ┆ 1.0    │
+    │ b     ┆ 0.5       ┆ 1.0    │
+    │ c     ┆ null      ┆ 0.0    │
+    └───────┴───────────┴────────┘
     """
 
     #: `truth`, `predicted` and `n`, for every pair of classes.
@@ -91,7 +100,7 @@ def _p_value(value: float | None) -> str:
 
 
 def confusion_matrix(scored: Frame, truth: str, estimate: str = "predicted") -> ConfusionMatrix:
-    """Compare any classifier's predictions with the truth. The result prints caret's report, and holds its tables.
+    r"""Compare any classifier's predictions with the truth. The result prints caret's report, and holds its tables.
 
     Every class is measured against the rest, so none is "positive" by accident. A null prediction is wrong, and
     has a row of its own.
@@ -100,7 +109,34 @@ def confusion_matrix(scored: Frame, truth: str, estimate: str = "predicted") -> 
     --------
     >>> iris = tn.datasets.iris()
     >>> tn.confusion_matrix(tn.naive_bayes(iris, "species").augment(iris), "species")
-    @@
+    Confusion Matrix and Statistics
+    <BLANKLINE>
+    Prediction \ Reference  setosa  versicolor  virginica
+    setosa                      50           0          0
+    versicolor                   0          47          3
+    virginica                    0           3         47
+    <BLANKLINE>
+    Overall Statistics
+    Accuracy                0.9600
+    95% CI                  (0.9150, 0.9852)
+    No Information Rate     0.3333
+    P-Value [Acc > NIR]     < 2e-16
+    Kappa                   0.9400
+    McNemar's Test P-Value  1
+    <BLANKLINE>
+    Statistics by Class
+                          setosa  versicolor  virginica
+    Sensitivity           1.0000      0.9400     0.9400
+    Specificity           1.0000      0.9700     0.9700
+    Pos Pred Value        1.0000      0.9400     0.9400
+    Neg Pred Value        1.0000      0.9700     0.9700
+    Precision             1.0000      0.9400     0.9400
+    Recall                1.0000      0.9400     0.9400
+    F1                    1.0000      0.9400     0.9400
+    Prevalence            0.3333      0.3333     0.3333
+    Detection Rate        0.3333      0.3133     0.3133
+    Detection Prevalence  0.3333      0.3333     0.3333
+    Balanced Accuracy     1.0000      0.9550     0.9550
     """
     counted = cells(as_polars(scored, "scored"), truth, estimate, []).collect()
     margins = per_class(counted.lazy(), []).collect()

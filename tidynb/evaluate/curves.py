@@ -5,25 +5,29 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from tidynb._checks import check_whole, listing
+from tidynb._checks import check_whole, listing, warn
 from tidynb._frames import (
     Columns,
     F,
     Foreign,
     Polars,
     as_polars,
+    checked,
     col,
     cols,
     comparable,
+    is_text,
     like,
     names_of,
     private,
+    pull,
     require,
     require_free,
     require_one,
+    summed,
     within,
 )
-from tidynb._labels import blank_as_null, check_label_type
+from tidynb._labels import PROBABILITY_PREFIX, blank_as_null, check_label_type, check_spelling, warn_unlabelled
 from tidynb.evaluate.predictions import probabilities, probability_of_truth, ratio
 
 _HIT, _P = private("hit"), private("p")
@@ -39,7 +43,16 @@ def roc_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> 
     --------
     >>> scored = pl.DataFrame({"kind": ["a", "a", "b"], "prob_a": [0.9, 0.4, 0.4]})
     >>> tn.roc_curve(scored, "kind")
-    @@
+    shape: (3, 4)
+    ┌───────┬───────────┬─────────────┬─────────────┐
+    │ label ┆ threshold ┆ sensitivity ┆ specificity │
+    │ ---   ┆ ---       ┆ ---         ┆ ---         │
+    │ str   ┆ f64       ┆ f64         ┆ f64         │
+    ╞═══════╪═══════════╪═════════════╪═════════════╡
+    │ a     ┆ inf       ┆ 0.0         ┆ 1.0         │
+    │ a     ┆ 0.9       ┆ 0.5         ┆ 1.0         │
+    │ a     ┆ 0.4       ┆ 1.0         ┆ 0.0         │
+    └───────┴───────────┴─────────────┴─────────────┘
     """
     groups = names_of(by)
 
@@ -79,7 +92,15 @@ def pr_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F
     --------
     >>> scored = pl.DataFrame({"kind": ["a", "a", "b"], "prob_a": [0.9, 0.4, 0.4]})
     >>> tn.pr_curve(scored, "kind")
-    @@
+    shape: (2, 4)
+    ┌───────┬───────────┬────────┬───────────┐
+    │ label ┆ threshold ┆ recall ┆ precision │
+    │ ---   ┆ ---       ┆ ---    ┆ ---       │
+    │ str   ┆ f64       ┆ f64    ┆ f64       │
+    ╞═══════╪═══════════╪════════╪═══════════╡
+    │ a     ┆ 0.9       ┆ 0.5    ┆ 1.0       │
+    │ a     ┆ 0.4       ┆ 1.0    ┆ 0.666667  │
+    └───────┴───────────┴────────┴───────────┘
     """
     groups = names_of(by)
     found, called = within(HITS.cum_sum(), groups), within((HITS + MISSES).cum_sum(), groups)
@@ -101,7 +122,15 @@ def calibration_curve(scored: F | Foreign, truth: str, *, bins: int = 10, by: Co
     --------
     >>> scored = pl.DataFrame({"kind": ["a", "a", "b"], "prob_a": [0.9, 0.4, 0.2]})
     >>> tn.calibration_curve(scored, "kind", bins=2)
-    @@
+    shape: (2, 5)
+    ┌───────┬─────┬─────┬─────────────┬──────────┐
+    │ label ┆ bin ┆ n   ┆ probability ┆ observed │
+    │ ---   ┆ --- ┆ --- ┆ ---         ┆ ---      │
+    │ str   ┆ i64 ┆ i64 ┆ f64         ┆ f64      │
+    ╞═══════╪═════╪═════╪═════════════╪══════════╡
+    │ a     ┆ 1   ┆ 2   ┆ 0.3         ┆ 0.5      │
+    │ a     ┆ 2   ┆ 1   ┆ 0.9         ┆ 1.0      │
+    └───────┴─────┴─────┴─────────────┴──────────┘
     """
     groups = names_of(by)
     edges = np.linspace(0, 1, check_whole("bins", bins, most=100_000) + 1)[1:-1]
@@ -109,7 +138,7 @@ def calibration_curve(scored: F | Foreign, truth: str, *, bins: int = 10, by: Co
     def curve(rows: pl.LazyFrame) -> pl.LazyFrame:
         number = P.map_batches(lambda p: pl.Series(np.searchsorted(edges, p) + 1), pl.Int64, is_elementwise=True)
         binned = rows.group_by(*cols(groups), bin=number)
-        means = binned.agg(n=pl.len().cast(pl.Int64), probability=P.mean(), observed=pl.col(_HIT).mean())
+        means = binned.agg(n=pl.len().cast(pl.Int64), probability=summed(P) / pl.len(), observed=pl.col(_HIT).mean())
         return means.sort(*cols(groups), "bin", nulls_last=True)
 
     return _by_class(scored, truth, groups, curve, ["bin", "n", "probability", "observed"])
@@ -123,7 +152,15 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
     >>> iris = tn.datasets.iris()
     >>> scored = tn.naive_bayes(iris, "species").augment(iris)
     >>> tn.mistakes(scored, "species", n=2).select("species", "predicted", "residual")
-    @@
+    shape: (2, 3)
+    ┌───────────┬────────────┬──────────┐
+    │ species   ┆ predicted  ┆ residual │
+    │ ---       ┆ ---        ┆ ---      │
+    │ enum      ┆ enum       ┆ f64      │
+    ╞═══════════╪════════════╪══════════╡
+    │ virginica ┆ versicolor ┆ 0.971988 │
+    │ virginica ┆ versicolor ┆ 0.956163 │
+    └───────────┴────────────┴──────────┘
     """
     table = as_polars(scored, "scored")
     schema = require_one(table, truth=truth, estimate=estimate)
@@ -141,7 +178,22 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
 def _labelled(table: Polars, truth: str) -> pl.LazyFrame:
     dtype = table.collect_schema()[truth]
     check_label_type(truth, dtype)
-    return table.lazy().filter(blank_as_null(col(truth), dtype).is_not_null())
+    columns = [name for name in table.collect_schema() if name.startswith(PROBABILITY_PREFIX)]
+    classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
+
+    def check(labels: pl.Series) -> None:
+        if is_text(dtype) and not isinstance(dtype, pl.Enum):
+            distinct = labels.unique().cast(pl.String)
+            check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
+
+    rows = table.lazy().filter(checked(blank_as_null(col(truth), dtype), check).is_not_null())
+    if isinstance(table, pl.LazyFrame):
+        return rows
+    kept = rows.collect()
+    warn_unlabelled(truth, table.height - kept.height)
+    if missing := max((pull(kept, name).null_count() for name in columns), default=0):
+        warn(f"{missing:,} rows have null probabilities, which count as 0.")
+    return kept.lazy()
 
 
 def _no_probabilities(schema: pl.Schema, truth: str) -> ValueError:

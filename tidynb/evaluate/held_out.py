@@ -15,7 +15,8 @@ from tidynb.models.feature import Feature, Floats, Ints, Scores
 from tidynb.models.priors import Prior, prior_shares
 from tidynb.models.statistics import class_rows
 from tidynb.models.terms import Documents, column_sums
-from tidynb.models.text import TextFeature, TextLikelihoods, idf
+from tidynb.models.text import TextFeature
+from tidynb.models.text_scoring import TextLikelihoods, idf
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tidynb._frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free
-from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, N, cells, per_class, ratio
+from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, TRUTH, N, cells, per_class, ratio
 
 _ALL = ACTUAL.sum()
 # The rows that are right, less those that chance would get right; times all rows.
@@ -36,7 +36,14 @@ def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by:
     --------
     >>> scored = pl.DataFrame({"kind": ["a", "b", "c"], "predicted": ["a", "b", "b"]})
     >>> tn.metrics(scored, "kind")
-    @@
+    shape: (1, 6)
+    ┌─────┬──────────┬───────┬──────────┬───────────────────┬──────────┐
+    │ n   ┆ accuracy ┆ kappa ┆ macro_f1 ┆ balanced_accuracy ┆ mcc      │
+    │ --- ┆ ---      ┆ ---   ┆ ---      ┆ ---               ┆ ---      │
+    │ i64 ┆ f64      ┆ f64   ┆ f64      ┆ f64               ┆ f64      │
+    ╞═════╪══════════╪═══════╪══════════╪═══════════════════╪══════════╡
+    │ 3   ┆ 0.666667 ┆ 0.5   ┆ 0.555556 ┆ 0.666667          ┆ 0.612372 │
+    └─────┴──────────┴───────┴──────────┴───────────────────┴──────────┘
     """
     table, groups = as_polars(scored, "scored"), names_of(by)
     # Probabilities that sit beside `predicted` are that model's, not those of another column.
@@ -52,7 +59,10 @@ def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by:
     def measure(rows: pl.DataFrame) -> pl.DataFrame:
         parts = [summarise(per_class(rows.lazy(), groups), **FORMULAS)]
         if LOSS in rows.columns:
-            mean = pl.when(pl.col(private("listed")).any()).then(pl.col(LOSS).sum() / pl.col(N).sum())
+            # What the columns leave over can't be shared out between two classes that have none.
+            listed = pl.col(private("listed"))
+            sharing = pl.col(TRUTH).filter(~listed & (pl.col(private("least")) < 14)).n_unique()
+            mean = pl.when(listed.any() & (sharing < 2)).then(pl.col(LOSS).sum() / pl.col(N).sum())
             parts.append(summarise(rows.lazy().sort(LOSS), log_loss=mean).select("log_loss"))
         return pl.concat(pl.collect_all(parts, engine="in-memory"), how="horizontal")
 

@@ -4,7 +4,7 @@ import functools
 
 import polars as pl
 
-from tidynb._frames import Polars, col, cols, comparable, is_text, private, require, require_one
+from tidynb._frames import Polars, checked, col, cols, comparable, is_text, private, require, require_one, summed
 from tidynb._labels import (
     PROBABILITY_PREFIX,
     blank_as_null,
@@ -64,6 +64,8 @@ def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool
     require(table, by=by)
     schema = require_one(table, truth=truth, estimate=estimate)
     check_label_type(truth, schema[truth])
+    if schema[estimate].is_float() and (schema[truth].is_integer() or schema[truth] == pl.Boolean):
+        table = table.lazy().with_columns(checked(col(estimate), functools.partial(_check_whole, estimate)))
     same = schema[truth] == schema[estimate] or schema[estimate] == pl.Null
     dtype = schema[truth] if same else comparable(truth, schema[truth], estimate, schema[estimate])
 
@@ -72,7 +74,8 @@ def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool
     if loss and (found := probability_of_truth(schema, truth)):
         # The floor, which is scikit-learn's, keeps one certain mistake from making the mean infinite.
         rows = rows.with_columns(-found[0].clip(2.0**-52, 1).log().alias(LOSS), found[1].alias(private("listed")))
-        sums |= {LOSS: pl.col(LOSS).sum(), private("listed"): pl.col(private("listed")).any()}
+        sums |= {LOSS: summed(pl.col(LOSS)), private("listed"): pl.col(private("listed")).any()}
+        sums[private("least")] = pl.col(LOSS).min()
     counted = rows.group_by(*cols(by), col(truth).alias(TRUTH), col(estimate).alias(PREDICTED)).agg(**sums)
     counted = counted.with_columns(
         blank_as_null(pl.col(TRUTH), schema[truth]).cast(dtype),
@@ -80,6 +83,11 @@ def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool
     )
     meant = isinstance(schema[truth], pl.Enum)
     return counted.map_batches(functools.partial(_labelled, truth, is_text(dtype) and not meant))
+
+
+def _check_whole(name: str, estimates: pl.Series) -> None:
+    if len(wrong := estimates.filter(estimates % 1 > 0).drop_nans()):
+        raise ValueError(f"`estimate` must name predicted classes, but {name!r} holds {wrong[0]}. Is it a probability?")
 
 
 def _labelled(truth: str, check: bool, counted: pl.DataFrame) -> pl.DataFrame:

@@ -52,7 +52,16 @@ def cross_validate(
     --------
     >>> held_out = tn.cross_validate(tn.datasets.iris(), "species", folds=3)
     >>> tn.metrics(held_out, "species", by="fold").select("fold", "n", "accuracy")
-    @@
+    shape: (3, 3)
+    ┌──────┬─────┬──────────┐
+    │ fold ┆ n   ┆ accuracy │
+    │ ---  ┆ --- ┆ ---      │
+    │ i64  ┆ i64 ┆ f64      │
+    ╞══════╪═════╪══════════╡
+    │ 1    ┆ 50  ┆ 0.92     │
+    │ 2    ┆ 50  ┆ 0.98     │
+    │ 3    ┆ 50  ┆ 0.98     │
+    └──────┴─────┴──────────┘
     """
     plan = Resampling.of(frame, label, features, folds, repeats, seed, group, prior)
     new = [

@@ -5,8 +5,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tidynb._checks import check_number, check_whole
-from tidynb._frames import Columns, Frame, as_polars, cols, names_of, require, require_one
-from tidynb._labels import check_label_type
+from tidynb._frames import Columns, Frame, as_polars, col, names_of, require, require_one
+from tidynb._labels import blank_as_null, check_label_type
 from tidynb.models.feature import Floats, Ints
 from tidynb.models.statistics import check_not_id, read_labels
 
@@ -69,11 +69,12 @@ def make_folds(labels: Ints, groups: Ints | None, folds: int, random: np.random.
 
 def group_numbers(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
     """Groups are numbered from 0 as they appear. A row whose group is null is in one of its own."""
-    if not (keys := cols(names_of(group))):
+    if not (names := names_of(group)):
         return None
-    row = pl.int_range(pl.len())
-    first = pl.when(pl.all_horizontal(key.is_null() for key in keys)).then(row).otherwise(row.first().over(keys))
-    return rows.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
+    keys = rows.select(blank_as_null(col(name), rows.schema[name]).alias(str(i)) for i, name in enumerate(names))
+    row, alone = pl.col("row"), pl.all_horizontal(pl.col(keys.columns).is_null())
+    first = pl.when(alone).then(row).otherwise(row.first().over(keys.columns))
+    return keys.with_row_index("row").select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
 def deal(strata: Ints, groups: Ints | None, wanted: Floats, random: np.random.Generator) -> Ints:

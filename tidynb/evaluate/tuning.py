@@ -70,7 +70,15 @@ def tune(
     --------
     >>> model = tn.tune(tn.datasets.iris(), "species", folds=5)
     >>> model.tuning.select("numeric", "accuracy", "kappa")
-    @@
+    shape: (2, 3)
+    ┌──────────┬──────────┬───────┐
+    │ numeric  ┆ accuracy ┆ kappa │
+    │ ---      ┆ ---      ┆ ---   │
+    │ str      ┆ f64      ┆ f64   │
+    ╞══════════╪══════════╪═══════╡
+    │ gaussian ┆ 0.96     ┆ 0.94  │
+    │ kde      ┆ 0.953333 ┆ 0.93  │
+    └──────────┴──────────┴───────┘
     """
     check_choice("metric", metric, [*list(FORMULAS)[1:], "log_loss"])
     check_flag("calibrate", calibrate)

@@ -29,7 +29,15 @@ def bayes_rule(
     Examples
     --------
     >>> tn.bayes_rule({"spam": 0.5, "ham": 0.5}, {"spam": 0.99, "ham": 0.05})
-    @@
+    shape: (2, 5)
+    ┌────────────┬───────┬────────────┬───────┬───────────┐
+    │ hypothesis ┆ prior ┆ likelihood ┆ joint ┆ posterior │
+    │ ---        ┆ ---   ┆ ---        ┆ ---   ┆ ---       │
+    │ str        ┆ f64   ┆ f64        ┆ f64   ┆ f64       │
+    ╞════════════╪═══════╪════════════╪═══════╪═══════════╡
+    │ spam       ┆ 0.5   ┆ 0.99       ┆ 0.495 ┆ 0.951923  │
+    │ ham        ┆ 0.5   ┆ 0.05       ┆ 0.025 ┆ 0.048077  │
+    └────────────┴───────┴────────────┴───────┴───────────┘
     >>> tn.bayes_rule({"rain": 0.1}, {"rain": 0.5}, evidence=0.4)["posterior"].item()
     0.125
     """
@@ -58,7 +66,7 @@ def bayes_rule(
         others = 1 - sum(priors[name] for name in likelihoods)
         if sum(priors.values()) > 1 + _ROUNDING:
             raise ValueError(f"`prior` sums to {sum(priors.values()):.7g}, which is more than 1.")
-        if not explained - _ROUNDING <= evidence <= explained + others + _ROUNDING:
+        if not explained * (1 - _ROUNDING) <= evidence <= explained + others + _ROUNDING:
             raise ValueError(
                 f"`evidence` must be from {explained:.7g} to {explained + others:.7g} to agree with these priors and "
                 f"likelihoods, but got {evidence!r}."
@@ -115,7 +123,14 @@ def beta_binomial(
     Examples
     --------
     >>> tn.beta_binomial(118, 129)
-    @@
+    shape: (1, 5)
+    ┌───────┬──────┬──────────┬──────────┬──────────┐
+    │ a     ┆ b    ┆ mean     ┆ lower    ┆ upper    │
+    │ ---   ┆ ---  ┆ ---      ┆ ---      ┆ ---      │
+    │ f64   ┆ f64  ┆ f64      ┆ f64      ┆ f64      │
+    ╞═══════╪══════╪══════════╪══════════╪══════════╡
+    │ 119.0 ┆ 12.0 ┆ 0.908397 ┆ 0.853643 ┆ 0.951389 │
+    └───────┴──────┴──────────┴──────────┴──────────┘
     """
     trials = check_whole("trials", trials, least=0)
     successes = check_whole("successes", successes, least=0, most=trials)
@@ -123,6 +138,6 @@ def beta_binomial(
     if not (isinstance(prior, tuple | list) and len(prior) == 2):
         raise TypeError(f"`prior` must be a pair (a, b), but got {prior!r}.")
     a, b = (check_number("prior", value, strict=True) for value in prior)
-    a, b = a + successes, b + trials - successes
+    a, b = a + successes, b + (trials - successes)
     lower, upper = betaincinv(a, b, [tail, 1 - tail])
     return pl.DataFrame({"a": a, "b": b, "mean": a / (a + b), "lower": lower, "upper": upper})

@@ -105,8 +105,11 @@ class Feature(ABC):
     def derive(self, statistics: pl.DataFrame, classes: int) -> Likelihoods:
         """Apply smoothing, floors and the like."""
 
-    def check(self, statistics: pl.DataFrame, dtype: pl.DataType) -> None:  # noqa: B027
-        """Refuse a fault in the training column that only shows once all of it has been seen."""
+    def check(self, statistics: pl.DataFrame, dtype: pl.DataType | None) -> None:  # noqa: B027
+        """Refuse a fault in the training column that only shows once all of it has been seen.
+
+        `dtype` is None where the statistics come from models that were added.
+        """
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}

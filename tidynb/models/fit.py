@@ -34,7 +34,15 @@ def naive_bayes(frame: Frame, label: str, *features: Spec, prior: Prior = None) 
     ... )
     >>> model = tn.naive_bayes(wines, "kind")
     >>> model
-    @@
+    Naive Bayes for 'kind', from 4 rows
+    <BLANKLINE>
+    class  rows   prior
+    dry       2  0.5000
+    sweet     2  0.5000
+    <BLANKLINE>
+    feature  family
+    note     multinomial  8 terms, alpha=1
+    sugar    gaussian     ddof=1
     >>> model.predict(pl.DataFrame({"note": ["fig and plum"], "sugar": [30]})).item()
     'sweet'
     """

@@ -59,7 +59,17 @@ def naive_bayes_from_counts(
     ...     {"id": [1, 1, 2], "kind": ["dry", "dry", "sweet"], "word": ["tart", "fig", "fig"], "n": [2, 1, 3]}
     ... )
     >>> tn.naive_bayes_from_counts(counts, "kind", document="id", term="word").likelihoods()
-    @@
+    shape: (4, 4)
+    ┌───────┬──────┬─────┬────────────┐
+    │ label ┆ term ┆ n   ┆ likelihood │
+    │ ---   ┆ ---  ┆ --- ┆ ---        │
+    │ str   ┆ str  ┆ i64 ┆ f64        │
+    ╞═══════╪══════╪═════╪════════════╡
+    │ dry   ┆ fig  ┆ 1   ┆ 0.4        │
+    │ dry   ┆ tart ┆ 2   ┆ 0.6        │
+    │ sweet ┆ fig  ┆ 3   ┆ 0.8        │
+    │ sweet ┆ tart ┆ 0   ┆ 0.2        │
+    └───────┴──────┴─────┴────────────┘
     """
     text_families = {name: kind for name, kind in FAMILIES.items() if issubclass(kind, TextFeature)}
     check_choice("family", family, text_families)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tidynb._checks import PathLike, check_whole, listing
-from tidynb._frames import F, Foreign, Frame, Polars, as_polars, cols, private, pull, require, require_free
+from tidynb._frames import F, Foreign, Frame, Polars, as_arrow, as_polars, cols, private, pull, require, require_free
 from tidynb._parallel import parallel_map
 from tidynb.models import display, reports
 from tidynb.models.count_table import CountColumns, CountTable
@@ -18,7 +18,8 @@ from tidynb.models.feature import Feature, Floats, Likelihoods, Scores
 from tidynb.models.posterior import Calibration, posterior, posterior_schema, warn_about
 from tidynb.models.priors import Prior, check_prior, prior_shares
 from tidynb.models.statistics import Statistics, batches, gather
-from tidynb.models.text import TextFeature, TextLikelihoods
+from tidynb.models.text import TextFeature
+from tidynb.models.text_scoring import TextLikelihoods
 
 Texts: TypeAlias = str | Sequence[str | None] | pl.Series
 
@@ -94,7 +95,15 @@ class NaiveBayes:
         >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["tart fig", "fig fig jam"]})
         >>> model = tn.naive_bayes(notes, "kind", tn.multinomial("text"))
         >>> model.augment(pl.DataFrame({"text": ["jam today", None]}))
-        @@
+        shape: (2, 5)
+        ┌───────────┬───────────┬──────────┬────────────┬─────────┐
+        │ text      ┆ predicted ┆ prob_dry ┆ prob_sweet ┆ n_known │
+        │ ---       ┆ ---       ┆ ---      ┆ ---        ┆ ---     │
+        │ str       ┆ str       ┆ f64      ┆ f64        ┆ i64     │
+        ╞═══════════╪═══════════╪══════════╪════════════╪═════════╡
+        │ jam today ┆ sweet     ┆ 0.375    ┆ 0.625      ┆ 1       │
+        │ null      ┆ dry       ┆ 0.5      ┆ 0.5        ┆ 0       │
+        └───────────┴───────────┴──────────┴────────────┴─────────┘
         """
         table = self._with_features(as_polars(frame))
         new = posterior_schema(self._statistics.classes)
@@ -143,7 +152,15 @@ class NaiveBayes:
         --------
         >>> counts = pl.DataFrame({"id": [1, 2], "kind": ["dry", "sweet"], "word": ["tart", "jam"], "n": [2, 2]})
         >>> tn.naive_bayes_from_counts(counts, "kind", document="id", term="word").augment_counts(counts)
-        @@
+        shape: (2, 6)
+        ┌─────┬───────┬───────────┬──────────┬────────────┬─────────┐
+        │ id  ┆ kind  ┆ predicted ┆ prob_dry ┆ prob_sweet ┆ n_known │
+        │ --- ┆ ---   ┆ ---       ┆ ---      ┆ ---        ┆ ---     │
+        │ i64 ┆ str   ┆ str       ┆ f64      ┆ f64        ┆ i64     │
+        ╞═════╪═══════╪═══════════╪══════════╪════════════╪═════════╡
+        │ 1   ┆ dry   ┆ dry       ┆ 0.9      ┆ 0.1        ┆ 2       │
+        │ 2   ┆ sweet ┆ sweet     ┆ 0.1      ┆ 0.9        ┆ 2       │
+        └─────┴───────┴───────────┴──────────┴────────────┴─────────┘
         """
         likelihoods = self._only_text("augment_counts")
         fitted = self._count_columns or CountColumns("", "", "n")
@@ -178,7 +195,17 @@ class NaiveBayes:
         --------
         >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["tart fig", "fig fig jam"]})
         >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).explain("jam")
-        @@
+        shape: (4, 5)
+        ┌─────┬───────┬─────────┬──────┬──────────────┐
+        │ row ┆ label ┆ feature ┆ term ┆ contribution │
+        │ --- ┆ ---   ┆ ---     ┆ ---  ┆ ---          │
+        │ i64 ┆ str   ┆ str     ┆ str  ┆ f64          │
+        ╞═════╪═══════╪═════════╪══════╪══════════════╡
+        │ 0   ┆ dry   ┆ (prior) ┆ null ┆ -0.693147    │
+        │ 0   ┆ dry   ┆ text    ┆ jam  ┆ -1.609438    │
+        │ 0   ┆ sweet ┆ (prior) ┆ null ┆ -0.693147    │
+        │ 0   ┆ sweet ┆ text    ┆ jam  ┆ -1.098612    │
+        └─────┴───────┴─────────┴──────┴──────────────┘
         """
         if not isinstance(frame, pl.LazyFrame):
             return cast(F, reports.explain(self, self._rows(frame)))
@@ -194,12 +221,16 @@ class NaiveBayes:
 
     def _rows(self, given: Frame | Texts) -> pl.DataFrame:
         """The feature columns of a table, or of plain texts."""
-        if isinstance(given, str) or (hasattr(given, "__len__") and not hasattr(type(given), "columns")):
+        if isinstance(given, str) or (
+            hasattr(given, "__len__") and not isinstance(given, dict | set) and not hasattr(type(given), "columns")
+        ):
             column = self._only_text("Scoring a string or a list").feature.column
-            texts: Any = [given] if isinstance(given, str) else given
-            if isinstance(texts, dict) or not all(isinstance(text, str | None) or text != text for text in texts):
-                raise TypeError(f"`frame` must be a table, a string or a list of strings, but got {listing([given])}.")
-            given = pl.DataFrame({column: [text if text == text else None for text in texts]}, {column: pl.String})
+            texts = (
+                given
+                if isinstance(given, pl.Series)
+                else as_arrow([given] if isinstance(given, str) else given, "`frame`")
+            )
+            given = pl.Series(column, texts).to_frame()
         table = self._with_features(as_polars(given))
         return (
             table if isinstance(table, pl.DataFrame) else table.select(cols(f.column for f in self.features)).collect()
@@ -252,7 +283,15 @@ class NaiveBayes:
         Examples
         --------
         >>> tn.naive_bayes(tn.datasets.iris().head(75), "species").priors()
-        @@
+        shape: (2, 3)
+        ┌────────────┬─────┬──────────┐
+        │ label      ┆ n   ┆ prior    │
+        │ ---        ┆ --- ┆ ---      │
+        │ enum       ┆ i64 ┆ f64      │
+        ╞════════════╪═════╪══════════╡
+        │ setosa     ┆ 50  ┆ 0.666667 │
+        │ versicolor ┆ 25  ┆ 0.333333 │
+        └────────────┴─────┴──────────┘
         """
         return pl.DataFrame({"label": self._statistics.classes, "n": self._statistics.sizes, "prior": self._shares})
 
@@ -265,7 +304,16 @@ class NaiveBayes:
         Examples
         --------
         >>> tn.naive_bayes(tn.datasets.iris(), "species").likelihoods("petal_width")
-        @@
+        shape: (3, 4)
+        ┌────────────┬─────┬───────┬──────────┐
+        │ label      ┆ n   ┆ mean  ┆ sd       │
+        │ ---        ┆ --- ┆ ---   ┆ ---      │
+        │ enum       ┆ i64 ┆ f64   ┆ f64      │
+        ╞════════════╪═════╪═══════╪══════════╡
+        │ setosa     ┆ 50  ┆ 0.246 ┆ 0.105386 │
+        │ versicolor ┆ 50  ┆ 1.326 ┆ 0.197753 │
+        │ virginica  ┆ 50  ┆ 2.026 ┆ 0.27465  │
+        └────────────┴─────┴───────┴──────────┘
         """
         return reports.named(self, self._likelihoods[self._place(column)].table())
 
@@ -288,7 +336,15 @@ class NaiveBayes:
         Examples
         --------
         >>> tn.naive_bayes(tn.datasets.iris(), "species").tidy().head(2)
-        @@
+        shape: (2, 6)
+        ┌──────────────┬──────────┬────────┬──────┬─────┬──────────┐
+        │ feature      ┆ family   ┆ label  ┆ term ┆ n   ┆ estimate │
+        │ ---          ┆ ---      ┆ ---    ┆ ---  ┆ --- ┆ ---      │
+        │ str          ┆ str      ┆ enum   ┆ str  ┆ i64 ┆ f64      │
+        ╞══════════════╪══════════╪════════╪══════╪═════╪══════════╡
+        │ sepal_length ┆ gaussian ┆ setosa ┆ mean ┆ 50  ┆ 5.006    │
+        │ sepal_length ┆ gaussian ┆ setosa ┆ sd   ┆ 50  ┆ 0.35249  │
+        └──────────────┴──────────┴────────┴──────┴─────┴──────────┘
         """
         return reports.tidy(self)
 
@@ -298,7 +354,14 @@ class NaiveBayes:
         Examples
         --------
         >>> tn.naive_bayes(tn.datasets.iris(), "species").glance()
-        @@
+        shape: (1, 5)
+        ┌─────┬───────────┬────────────┬─────────┬──────────┐
+        │ n   ┆ n_classes ┆ n_features ┆ n_terms ┆ families │
+        │ --- ┆ ---       ┆ ---        ┆ ---     ┆ ---      │
+        │ i64 ┆ i64       ┆ i64        ┆ i64     ┆ str      │
+        ╞═════╪═══════════╪════════════╪═════════╪══════════╡
+        │ 150 ┆ 3         ┆ 4          ┆ 0       ┆ gaussian │
+        └─────┴───────────┴────────────┴─────────┴──────────┘
         """
         return reports.glance(self)
 
@@ -312,7 +375,15 @@ class NaiveBayes:
         --------
         >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["the tart, the fig", "the fig, the jam"]})
         >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).top_terms(1)
-        @@
+        shape: (2, 5)
+        ┌───────┬─────────┬──────┬─────┬───────────┐
+        │ label ┆ feature ┆ term ┆ n   ┆ log_ratio │
+        │ ---   ┆ ---     ┆ ---  ┆ --- ┆ ---       │
+        │ str   ┆ str     ┆ str  ┆ i64 ┆ f64       │
+        ╞═══════╪═════════╪══════╪═════╪═══════════╡
+        │ dry   ┆ text    ┆ tart ┆ 1   ┆ 1.098612  │
+        │ sweet ┆ text    ┆ jam  ┆ 1   ┆ 1.098612  │
+        └───────┴─────────┴──────┴─────┴───────────┘
         """
         places = range(len(self.features)) if column is None else [self._place(column)]
         return reports.top_terms(self, places, check_whole("n", n))
@@ -320,7 +391,10 @@ class NaiveBayes:
     # New models
 
     def __add__(self, other: "NaiveBayes") -> "NaiveBayes":
-        """The model of both models' training rows. Their features and settings must be the same."""
+        """The model of both models' training rows. Their features and settings must be the same.
+
+        It is calibrated only if both are, alike.
+        """
         if not isinstance(other, NaiveBayes):
             return NotImplemented
         theirs = dict(zip(other.features, other._statistics.tables, strict=True))
@@ -336,26 +410,36 @@ class NaiveBayes:
             )
         self._require_mergeable()
         tables = tuple(theirs[feature] for feature in self.features)
-        return self._merged(dataclasses.replace(other._statistics, tables=tables), pl.Schema())
+        shared = self._calibration if self._calibration == other._calibration else None
+        return self._merged(dataclasses.replace(other._statistics, tables=tables), pl.Schema(), shared)
 
     def __radd__(self, other: int) -> "NaiveBayes":
         """So that `sum(models)` works."""
         return self if other == 0 else NotImplemented
 
     def update(self, frame: Frame) -> "NaiveBayes":
-        """The model of its training rows and these. The vocabulary and the classes may grow.
+        """The model of its training rows and these. The vocabulary and the classes may grow. A calibration stays.
 
         Examples
         --------
         >>> iris = tn.datasets.iris()
         >>> tn.naive_bayes(iris.head(100), "species").update(iris.tail(50)).priors()
-        @@
+        shape: (3, 3)
+        ┌────────────┬─────┬──────────┐
+        │ label      ┆ n   ┆ prior    │
+        │ ---        ┆ --- ┆ ---      │
+        │ enum       ┆ i64 ┆ f64      │
+        ╞════════════╪═════╪══════════╡
+        │ setosa     ┆ 50  ┆ 0.333333 │
+        │ versicolor ┆ 50  ┆ 0.333333 │
+        │ virginica  ┆ 50  ┆ 0.333333 │
+        └────────────┴─────┴──────────┘
         """
         self._require_mergeable()
         table = self._with_features(as_polars(frame))
         schema = require(table, frame=self.label)
         columns = [self.label, *(feature.column for feature in self.features)]
-        return self._merged(gather(batches(table, columns), self.label, self.features), schema)
+        return self._merged(gather(batches(table, columns), self.label, self.features), schema, self._calibration)
 
     def _require_mergeable(self) -> None:
         if fixed := [feature.column for feature in self.features if not feature.mergeable]:
@@ -364,15 +448,16 @@ class NaiveBayes:
                 "more. Fit it again on all of them."
             )
 
-    def _merged(self, more: Statistics, schema: pl.Schema) -> "NaiveBayes":
+    def _merged(self, more: Statistics, schema: pl.Schema, calibration: Calibration | None) -> "NaiveBayes":
         statistics = Statistics.merged([self._statistics, more], self.label, self.features)
         statistics.check(self.label, self.features, schema)
-        return dataclasses.replace(self, _statistics=statistics, _tuning=None)
+        return dataclasses.replace(self, _statistics=statistics, _calibration=calibration, _tuning=None)
 
     def with_params(self, *, column: str | None = None, **settings: Any) -> "NaiveBayes":
         """The model that other settings would have given: `alpha`, `min_count`, `ddof`, `adjust` or `prior`.
 
-        A setting goes to every feature that has it, or to `column` alone.
+        A setting goes to every feature that has it, or to `column` alone. A calibration was fitted for the old
+        settings, so it is dropped.
 
         Examples
         --------

@@ -61,7 +61,13 @@ class NumericLikelihoods(Likelihoods):
             return
         rows = values.is_not_null().to_numpy() if values.has_nulls() else slice(None)
         with np.errstate(over="ignore"):
-            scores.log[:, rows] += self.log_density(values.to_numpy()[rows])
+            logs = self.log_density(values.to_numpy()[rows])
+        if logs[0].min(initial=0) < -1e6:
+            # What all classes lose alike on a wild value would round away the other features' evidence.
+            logs = np.maximum(logs, -1e300)
+            top = logs.max(axis=0)
+            logs -= np.where(top < -1e6, top, 0)
+        scores.log[:, rows] += logs
         scores.known[rows] += 1
 
 

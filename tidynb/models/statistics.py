@@ -71,7 +71,7 @@ class Statistics:
         """Refuse training data that no model should be made of, and say what was left out."""
         check_classes(label, self.classes, int(self.sizes.sum()))
         for feature, table in zip(features, self.tables, strict=True):
-            feature.check(table, schema.get(feature.column, pl.Null()))
+            feature.check(table, schema.get(feature.column))
         warn_unlabelled(label, self.unlabelled)
         empty = [
             feature.column

@@ -55,7 +55,7 @@ class Lettering:
 
     def width(self, word: object, size: float) -> float:
         """In inches."""
-        font = FontProperties(self.families, size=size)
+        font = FontProperties(family=self.families, size=size)
         return float(text_to_path.get_text_width_height_descent(shown(word), font, ismath=False)[0]) / 72
 
     def widest(self, words: Iterable[object], size: float) -> float:

@@ -31,6 +31,7 @@ def identifiers(name: str) -> pl.Expr:
 
 
 def check_counts(name: str, counts: pl.Series) -> None:
+    counts = counts if counts.dtype in (pl.Int64, pl.Float64) else counts.cast(pl.Float64)
     wrong = counts.filter(~((counts >= 0) & counts.is_finite()).fill_null(False))
     if len(wrong):
         raise ValueError(

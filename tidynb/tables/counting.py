@@ -13,6 +13,7 @@ from tidynb._frames import (
     Frame,
     Polars,
     as_polars,
+    checked,
     col,
     cols,
     comparable,
@@ -24,6 +25,7 @@ from tidynb._frames import (
     require_free,
     require_numeric,
     require_one,
+    summed,
     widened,
     within,
 )
@@ -42,7 +44,15 @@ def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] 
     --------
     >>> words = pl.DataFrame({"word": ["the", "cherry", "and", "plum"]})
     >>> words.pipe(tn.anti_join, tn.stop_words())
-    @@
+    shape: (2, 1)
+    ┌────────┐
+    │ word   │
+    │ ---    │
+    │ str    │
+    ╞════════╡
+    │ cherry │
+    │ plum   │
+    └────────┘
     """
     left, right = as_polars(frame), as_polars(other, "other")
     ours, theirs = left.collect_schema(), right.collect_schema()
@@ -85,12 +95,22 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
     Examples
     --------
     >>> pl.DataFrame({"word": ["plum", "fig", "plum"]}).pipe(tn.count, "word", sort=True)
-    @@
+    shape: (2, 2)
+    ┌──────┬─────┐
+    │ word ┆ n   │
+    │ ---  ┆ --- │
+    │ str  ┆ i64 │
+    ╞══════╪═════╡
+    │ plum ┆ 2   │
+    │ fig  ┆ 1   │
+    └──────┴─────┘
     """
     table = as_polars(frame)
     names = [column for columns in by for column in names_of(columns)]
     schema = require(table, by=names)
     names = list(dict.fromkeys(names))
+    if objects := [key for key in names if schema[key] == pl.Object]:
+        raise TypeError(f"{listing(objects)} holds Python objects, which can't be counted. Convert them to strings.")
     check_flag("sort", sort)
     if not isinstance(name, str):
         raise TypeError(f"`name` must be a name for the new column, but got {type(name).__name__}.")
@@ -99,20 +119,29 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
         warn(f"The counts are in {name!r}, because 'n' is one of the columns counted. Pass `name=` to choose.")
     require_free(names, [name], "count")
 
-    tally = pl.len()
+    tally, is_whole = pl.len(), True
     if wt is not None:
         require_numeric(require_one(table, wt=wt), wt=wt)
-        tally = widened(wt, schema[wt]).fill_nan(None).sum()
+        # Whole numbers are summed with room to spare, so that a total too large for Int64 fails and doesn't wrap.
+        is_whole = not (schema[wt].is_float() or schema[wt].is_decimal())
+        tally = col(wt).cast(pl.Int128).sum() if is_whole else summed(widened(wt, schema[wt]).fill_nan(None))
     plan, keys = table.lazy(), cols(names)
     if not names:
         plan = plan.select(tally.alias(name))
     elif wt is None and not sort and _by_document(table, names):
-        runs = plan.select(keys).sort(keys, nulls_last=True).select(runs=pl.struct(keys).rle()).unnest("runs")
-        plan = runs.select(pl.col("value").struct.unnest(), pl.col("len").alias(name))
+        plain = plan.select(key.alias(str(place)) for place, key in enumerate(keys))
+        runs = plain.sort(pl.all(), nulls_last=True).select(runs=pl.struct(pl.all()).rle()).unnest("runs")
+        values = [pl.col("value").struct[place].alias(key) for place, key in enumerate(names)]
+        plan = runs.select(*values, pl.col("len").alias(name))
     else:
         plan = plan.group_by(keys).agg(tally.alias(name))
         plan = plan.sort(cols([name] * sort + names), descending=[True] * sort + [False] * len(keys), nulls_last=True)
-    return like(frame, plan.with_columns(col(name).cast(pl.Int64)) if wt is None else plan)
+    return like(frame, plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan)
+
+
+def _fits(totals: pl.Series) -> None:
+    if totals.dtype == pl.Int128 and totals.cast(pl.Int64, strict=False).has_nulls():
+        raise ValueError("A total of `wt` is too large for Int64. Cast the column to pl.Float64.")
 
 
 def _by_document(table: Polars, names: list[str]) -> bool:
@@ -144,16 +173,28 @@ def top_n(frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None =
     --------
     >>> counts = pl.DataFrame({"word": ["pear", "kiwi", "fig"], "n": [1, 1, 3]})
     >>> counts.pipe(tn.top_n, 2, "n", with_ties=False)
-    @@
+    shape: (2, 2)
+    ┌──────┬─────┐
+    │ word ┆ n   │
+    │ ---  ┆ --- │
+    │ str  ┆ i64 │
+    ╞══════╪═════╡
+    │ fig  ┆ 3   │
+    │ kiwi ┆ 1   │
+    └──────┴─────┘
     """
     table = as_polars(frame)
     n = check_whole("n", n, least=-(2**62), most=2**62)
     check_flag("with_ties", with_ties)
     schema = require(table, by=by, wt=wt.meta.root_names() if isinstance(wt, pl.Expr) else [wt])
+    if isinstance(wt, pl.Expr) and wt.meta.has_multiple_outputs():
+        raise TypeError(f"`wt` must be one column, but got {wt}.")
     weight = pl.col(private("weight"))
     plan = table.lazy().with_columns((wt if isinstance(wt, pl.Expr) else col(wt)).alias(private("weight")))
-    is_float = plan.collect_schema()[private("weight")].is_float()
-    plan = plan.filter(weight.is_not_nan() if is_float else weight.is_not_null())
+    dtype = plan.collect_schema()[private("weight")]
+    if dtype.is_nested() or dtype == pl.Object:
+        raise TypeError(f"`wt` must have an order, as numbers do, but it is {dtype}.")
+    plan = plan.filter(weight.is_not_nan() if dtype.is_float() else weight.is_not_null())
 
     groups = cols(names_of(by))
     rest = cols(name for name, dtype in schema.items() if dtype != pl.Object and name not in names_of(by))

@@ -1,5 +1,6 @@
 """widyr's verbs: a value for each pair of items, from the features that they share."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tidynb._checks import MAX_ROWS, check_flag
-from tidynb._frames import F, Foreign, as_polars, col, pull, require_numeric, require_one
+from tidynb._frames import F, Foreign, as_polars, checked, col, pull, require_numeric, require_one
 from tidynb._parallel import parallel_map
-from tidynb.tables.cells import identifiers
+from tidynb.tables.cells import check_counts, identifiers
 from tidynb.tables.sparse import cast_sparse
 
 Array: TypeAlias = NDArray[Any]
@@ -39,7 +40,7 @@ def pairwise_count(
     Parameters
     ----------
     wt
-        Sum this column of `item1` over the shared features instead, as widyr does.
+        Sum this column of `item1` over the shared features instead, as widyr does. A weight of 0 is absence.
     sort
         Put the largest values first. Otherwise the rows are sorted by the items.
     upper
@@ -51,7 +52,16 @@ def pairwise_count(
     --------
     >>> words = pl.DataFrame({"id": [1, 1, 2, 2, 2], "word": ["fig", "jam", "fig", "jam", "oak"]})
     >>> words.pipe(tn.pairwise_count, "word", "id", sort=True, upper=False)
-    @@
+    shape: (3, 3)
+    ┌───────┬───────┬─────┐
+    │ item1 ┆ item2 ┆ n   │
+    │ ---   ┆ ---   ┆ --- │
+    │ str   ┆ str   ┆ i64 │
+    ╞═══════╪═══════╪═════╡
+    │ fig   ┆ jam   ┆ 2   │
+    │ fig   ┆ oak   ┆ 1   │
+    │ jam   ┆ oak   ┆ 1   │
+    └───────┴───────┴─────┘
     """
 
     def measure(m: csr_array) -> Any:
@@ -79,7 +89,16 @@ def pairwise_cor(
     --------
     >>> words = pl.DataFrame({"id": [1, 1, 2, 2, 3], "word": ["fig", "jam", "fig", "jam", "oak"]})
     >>> words.pipe(tn.pairwise_cor, "word", "id", upper=False)
-    @@
+    shape: (3, 3)
+    ┌───────┬───────┬─────────────┐
+    │ item1 ┆ item2 ┆ correlation │
+    │ ---   ┆ ---   ┆ ---         │
+    │ str   ┆ str   ┆ f64         │
+    ╞═══════╪═══════╪═════════════╡
+    │ fig   ┆ jam   ┆ 1.0         │
+    │ fig   ┆ oak   ┆ -1.0        │
+    │ jam   ┆ oak   ┆ -1.0        │
+    └───────┴───────┴─────────────┘
     """
 
     def measure(m: csr_array) -> Any:
@@ -111,7 +130,16 @@ def pairwise_pmi(
     --------
     >>> words = pl.DataFrame({"id": [1, 1, 2, 2, 2], "word": ["fig", "jam", "fig", "jam", "oak"]})
     >>> words.pipe(tn.pairwise_pmi, "word", "id", upper=False)
-    @@
+    shape: (3, 3)
+    ┌───────┬───────┬───────────┐
+    │ item1 ┆ item2 ┆ pmi       │
+    │ ---   ┆ ---   ┆ ---       │
+    │ str   ┆ str   ┆ f64       │
+    ╞═══════╪═══════╪═══════════╡
+    │ fig   ┆ jam   ┆ -0.039221 │
+    │ fig   ┆ oak   ┆ -0.039221 │
+    │ jam   ┆ oak   ┆ -0.039221 │
+    └───────┴───────┴───────────┘
     """
 
     def measure(m: csr_array) -> Any:
@@ -140,7 +168,15 @@ def pairwise_similarity(
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "jam", "fig"], "n": [3, 4, 2]})
     >>> counts.pipe(tn.pairwise_similarity, "id", "word", "n")
-    @@
+    shape: (2, 3)
+    ┌───────┬───────┬────────────┐
+    │ item1 ┆ item2 ┆ similarity │
+    │ ---   ┆ ---   ┆ ---        │
+    │ i64   ┆ i64   ┆ f64        │
+    ╞═══════╪═══════╪════════════╡
+    │ 1     ┆ 2     ┆ 0.6        │
+    │ 2     ┆ 1     ┆ 0.6        │
+    └───────┴───────┴────────────┘
     """
 
     def measure(m: csr_array) -> Any:
@@ -207,7 +243,9 @@ def _pairwise(
             result = result.sort(name, descending=True, nulls_last=True, maintain_order=True)
         return result.select(item1=pl.lit(items).gather("i"), item2=pl.lit(items).gather("j"), **{name: name})
 
-    inputs = table.lazy().select(identifiers(item), identifiers(feature), *map(col, named.values()))
+    # A pair with a negative weight would seem to share nothing.
+    values = [checked(col(c), functools.partial(check_counts, c)) if name == "n" else col(c) for c in named.values()]
+    inputs = table.lazy().select(identifiers(item), identifiers(feature), *values)
     if not isinstance(table, pl.LazyFrame):
         return cast(F, compute(inputs.collect()))
     return cast(F, inputs.map_batches(compute, schema=compute(pl.DataFrame(schema=inputs.collect_schema())).schema))

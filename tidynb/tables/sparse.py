@@ -8,7 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array, issparse
 
 from tidynb._checks import listing
-from tidynb._frames import Frame, as_polars, comparable, pull, require_numeric, require_one, widened
+from tidynb._frames import Frame, as_arrow, as_polars, comparable, pull, require_numeric, require_one, widened
 from tidynb.tables.cells import identifiers
 
 
@@ -94,11 +94,15 @@ def _numbered(values: pl.Series, name: str, given: Iterable[Any] | None, argumen
 
 
 def as_names(names: Iterable[Any], argument: str, size: int | None = None) -> pl.Series:
-    if isinstance(names, str) or not isinstance(names, Iterable) or hasattr(type(names), "columns"):
+    if isinstance(names, str) or not isinstance(names, Iterable) or len(getattr(names, "shape", [0])) != 1:
         raise TypeError(f"`{argument}` must be a list or a Series of names, but got {type(names).__name__}.")
     if isinstance(names, dict):  # scikit-learn's `vocabulary_` maps each term to its place.
         names = sorted(names, key=names.__getitem__)
-    series = names.alias("name") if isinstance(names, pl.Series) else pl.Series("name", list(names))
+    if isinstance(names, set | frozenset):  # Its order would change from run to run.
+        names = sorted(names)
+    series = (names if isinstance(names, pl.Series) else pl.Series(as_arrow(list(names), f"`{argument}`"))).alias(
+        "name"
+    )
     if size is not None and len(series) != size:
         raise ValueError(f"`{argument}` has {len(series):,} names, but the matrix needs {size:,}.")
     return series
@@ -126,7 +130,16 @@ def tidy_sparse(
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["plum", "fig", "fig"], "n": [3, 1, 2]})
     >>> tn.tidy_sparse(tn.cast_sparse(counts, "id", "word", "n"))
-    @@
+    shape: (3, 3)
+    ┌─────┬──────┬───────┐
+    │ id  ┆ word ┆ value │
+    │ --- ┆ ---  ┆ ---   │
+    │ i64 ┆ str  ┆ i64   │
+    ╞═════╪══════╪═══════╡
+    │ 1   ┆ fig  ┆ 1     │
+    │ 1   ┆ plum ┆ 3     │
+    │ 2   ┆ fig  ┆ 2     │
+    └─────┴──────┴───────┘
     """
     if isinstance(matrix, NamedMatrix):
         if "value" not in (own := (matrix.rows.name, matrix.columns.name)):
@@ -136,12 +149,12 @@ def tidy_sparse(
             (matrix.columns if columns is None else columns),
         )
         matrix = matrix.matrix
-    if not ((issparse(matrix) or isinstance(matrix, np.ndarray)) and matrix.ndim == 2):
-        raise TypeError(f"`matrix` must be a scipy or numpy matrix, but got {type(matrix).__name__}.")
+    if not ((issparse(matrix) or isinstance(matrix, np.ndarray)) and matrix.ndim == 2 and matrix.dtype.kind in "biuf"):
+        raise TypeError(f"`matrix` must be a scipy or numpy matrix of numbers, but got {type(matrix).__name__}.")
     names = names or ("row", "column", "value")
-    if isinstance(names, str) or len(set(names)) != 3:
+    if isinstance(names, str) or len(names) != 3 or len({name for name in names if isinstance(name, str)}) != 3:
         raise ValueError(f"`names` must be three different column names, but got {names!r}.")
-    canonical = csr_array(matrix, copy=True)
+    canonical = csr_array(matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix, copy=True)
     canonical.sum_duplicates()
     canonical.eliminate_zeros()
     cells = canonical.tocoo()

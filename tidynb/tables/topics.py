@@ -33,9 +33,21 @@ def tidy_topics(
     >>> from sklearn.decomposition import NMF
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "jam", "oak"], "n": [3, 1, 2]})
     >>> dtm = tn.cast_sparse(counts, "id", "word", "n")
-    >>> topics = NMF(2, init="nndsvd").fit(dtm.matrix)
+    >>> topics = NMF(2, init="random", random_state=0).fit(dtm.matrix)
     >>> tn.tidy_topics(topics, dtm).with_columns(pl.col("beta").round(2))
-    @@
+    shape: (6, 3)
+    ┌───────┬──────┬──────┐
+    │ topic ┆ term ┆ beta │
+    │ ---   ┆ ---  ┆ ---  │
+    │ i64   ┆ str  ┆ f64  │
+    ╞═══════╪══════╪══════╡
+    │ 1     ┆ fig  ┆ 0.75 │
+    │ 1     ┆ jam  ┆ 0.25 │
+    │ 1     ┆ oak  ┆ 0.0  │
+    │ 2     ┆ fig  ┆ 0.0  │
+    │ 2     ┆ jam  ┆ 0.0  │
+    │ 2     ┆ oak  ┆ 1.0  │
+    └───────┴──────┴──────┘
     """
     check_choice("matrix", matrix, ["beta", "gamma"])
     weights = getattr(model, "components_", None)
@@ -49,9 +61,12 @@ def tidy_topics(
     if isinstance(data, NamedMatrix):
         documents = data.rows if documents is None else documents
         data = data.matrix
-    if getattr(data, "ndim", None) != 2:
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    if len(shape) != 2:
         raise TypeError(f"For 'gamma', `data` must be a matrix of documents by terms, but got {type(data).__name__}.")
-    loadings = model.transform(data)
+    if shape[1] != weights.shape[1]:
+        raise ValueError(f"`data` must have the model's {weights.shape[1]:,} terms. Cast it with `vocabulary=`.")
+    loadings = np.asarray(model.transform(data)) if shape[0] else np.empty((0, len(weights)))
     if not hasattr(model, "doc_topic_prior_"):
         # NMF can scale a topic up and its loadings down at will. Only their product is the topic's part of a text.
         loadings = loadings * weights.sum(axis=1)

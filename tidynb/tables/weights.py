@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import polars as pl
 
 from tidynb._checks import check_choice, check_flag, check_number, check_whole
-from tidynb._frames import F, Foreign, Frame, as_polars, checked, like, private, require, require_free
+from tidynb._frames import F, Foreign, Frame, as_polars, checked, like, private, require, require_free, summed
 from tidynb.tables.cells import count_columns, identifiers
 
 Documents: TypeAlias = int | Frame | None
@@ -23,10 +23,19 @@ def bind_freq(frame: F | Foreign, term: str, document: str, n: str = "n") -> F:
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "plum", "fig"], "n": [3, 1, 2]})
     >>> counts.pipe(tn.bind_freq, "word", "id")
-    @@
+    shape: (3, 6)
+    ┌─────┬──────┬─────┬──────┬───────┬──────┐
+    │ id  ┆ word ┆ n   ┆ freq ┆ total ┆ docs │
+    │ --- ┆ ---  ┆ --- ┆ ---  ┆ ---   ┆ ---  │
+    │ i64 ┆ str  ┆ i64 ┆ f64  ┆ i64   ┆ i64  │
+    ╞═════╪══════╪═════╪══════╪═══════╪══════╡
+    │ 1   ┆ fig  ┆ 3   ┆ 0.75 ┆ 5     ┆ 2    │
+    │ 1   ┆ plum ┆ 1   ┆ 0.25 ┆ 1     ┆ 1    │
+    │ 2   ┆ fig  ┆ 2   ┆ 1.0  ┆ 5     ┆ 2    │
+    └─────┴──────┴─────┴──────┴───────┴──────┘
     """
     rows = _with_docs(_rows(frame, term, document, n, "bind_freq", ["freq", "total", "docs"]))
-    return _bind(frame, rows, freq=_share(N, N.sum().over(DOCUMENT)), total=N.sum().over(TERM), docs=DOCS)
+    return _bind(frame, rows, freq=_share(N, summed(N).over(DOCUMENT)), total=summed(N).over(TERM), docs=DOCS)
 
 
 def bind_tf_idf(
@@ -54,20 +63,29 @@ def bind_tf_idf(
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "plum", "fig"], "n": [3, 1, 2]})
     >>> counts.pipe(tn.bind_tf_idf, "word", "id")
-    @@
+    shape: (3, 6)
+    ┌─────┬──────┬─────┬──────┬──────────┬──────────┐
+    │ id  ┆ word ┆ n   ┆ tf   ┆ idf      ┆ tf_idf   │
+    │ --- ┆ ---  ┆ --- ┆ ---  ┆ ---      ┆ ---      │
+    │ i64 ┆ str  ┆ i64 ┆ f64  ┆ f64      ┆ f64      │
+    ╞═════╪══════╪═════╪══════╪══════════╪══════════╡
+    │ 1   ┆ fig  ┆ 3   ┆ 0.75 ┆ 0.0      ┆ 0.0      │
+    │ 1   ┆ plum ┆ 1   ┆ 0.25 ┆ 0.693147 ┆ 0.173287 │
+    │ 2   ┆ fig  ┆ 2   ┆ 1.0  ┆ 0.0      ┆ 0.0      │
+    └─────┴──────┴─────┴──────┴──────────┴──────────┘
     """
     check_choice("scheme", scheme, ["tidytext", "sklearn"])
     rows = _with_docs(_rows(frame, term, document, n, "bind_tf_idf", ["tf", "idf", "tf_idf"]))
     rows = _with_documents(rows, documents, document)
     if scheme == "tidytext":
         rows = rows.with_columns(
-            tf=_share(N, N.sum().over(DOCUMENT)), idf=pl.when(DOCS > 0).then((DOCUMENTS / DOCS).log())
+            tf=_share(N, summed(N).over(DOCUMENT)), idf=pl.when(DOCS > 0).then((DOCUMENTS / DOCS).log())
         )
         return _bind(frame, rows, tf_idf=pl.col("tf") * pl.col("idf").fill_null(0))
     rows = rows.with_columns(tf=N.cast(pl.Float64), idf=((1 + DOCUMENTS) / (1 + DOCS)).log() + 1)
     product = pl.col("tf") * pl.col("idf")
     rows = rows.with_columns(tf_idf=product * _cell() * pl.col("idf"))
-    return _bind(frame, rows, tf_idf=_share(product, pl.col("tf_idf").sum().over(DOCUMENT).sqrt()))
+    return _bind(frame, rows, tf_idf=_share(product, summed(pl.col("tf_idf")).over(DOCUMENT).sqrt()))
 
 
 def bind_bm25(
@@ -96,12 +114,21 @@ def bind_bm25(
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "plum", "fig"], "n": [3, 1, 2]})
     >>> counts.pipe(tn.bind_bm25, "word", "id")
-    @@
+    shape: (3, 4)
+    ┌─────┬──────┬─────┬──────────┐
+    │ id  ┆ word ┆ n   ┆ bm25     │
+    │ --- ┆ ---  ┆ --- ┆ ---      │
+    │ i64 ┆ str  ┆ i64 ┆ f64      │
+    ╞═════╪══════╪═════╪══════════╡
+    │ 1   ┆ fig  ┆ 3   ┆ 0.267405 │
+    │ 1   ┆ plum ┆ 1   ┆ 0.60997  │
+    │ 2   ┆ fig  ┆ 2   ┆ 0.276626 │
+    └─────┴──────┴─────┴──────────┘
     """
     k1, b = check_number("k1", k1), check_number("b", b, high=1)
     rows = _with_documents(_with_docs(_rows(frame, term, document, n, "bind_bm25", ["bm25"])), documents, document)
     idf = ((DOCUMENTS - DOCS + 0.5) / (DOCS + 0.5)).log1p()
-    relative_length = _share(N.sum().over(DOCUMENT), N.sum() / DOCUMENTS)
+    relative_length = _share(summed(N).over(DOCUMENT), summed(N) / DOCUMENTS)
     return _bind(frame, rows, bm25=_share(idf * N * (k1 + 1), _cell() + k1 * (1 - b + b * relative_length)))
 
 
@@ -125,16 +152,25 @@ def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *,
     --------
     >>> counts = pl.DataFrame({"id": [1, 1, 2], "word": ["fig", "plum", "fig"], "n": [3, 1, 2]})
     >>> counts.pipe(tn.bind_log_odds, "word", "id")
-    @@
+    shape: (3, 5)
+    ┌─────┬──────┬─────┬───────────┬───────────────────┐
+    │ id  ┆ word ┆ n   ┆ log_odds  ┆ log_odds_weighted │
+    │ --- ┆ ---  ┆ --- ┆ ---       ┆ ---               │
+    │ i64 ┆ str  ┆ i64 ┆ f64       ┆ f64               │
+    ╞═════╪══════╪═════╪═══════════╪═══════════════════╡
+    │ 1   ┆ fig  ┆ 3   ┆ -0.559616 ┆ -1.08128          │
+    │ 1   ┆ plum ┆ 1   ┆ 0.559616  ┆ 0.456924          │
+    │ 2   ┆ fig  ┆ 2   ┆ 0.559616  ┆ 1.08128           │
+    └─────┴──────┴─────┴───────────┴───────────────────┘
     """
     check_flag("uninformative", uninformative)
     rows = _rows(frame, term, document, n, "bind_log_odds", ["log_odds", "log_odds_weighted"])
-    sums = {"y1": _cell(), "y": N.sum().over(TERM), "m1": N.sum().over(DOCUMENT)}
+    sums = {"y1": _cell(), "y": summed(N).over(TERM), "m1": summed(N).over(DOCUMENT)}
     rows = rows.with_columns(total.cast(pl.Float64).alias(private(name)) for name, total in sums.items())
     y1, y, m1 = (pl.col(private(name)) for name in sums)
-    a, all_a = (pl.lit(1), TERM.drop_nulls().n_unique()) if uninformative else (y, N.sum())
+    a, all_a = (pl.lit(1), TERM.drop_nulls().n_unique()) if uninformative else (y, summed(N))
     here, elsewhere = y1 + a, y - y1 + a
-    odds = (here / (m1 + all_a - here)).log() - (elsewhere / (N.sum() - m1 + all_a - elsewhere)).log()
+    odds = (here / (m1 + all_a - here)).log() - (elsewhere / (summed(N) - m1 + all_a - elsewhere)).log()
     # A term that is never used, or is the only one, has no odds.
     rows = rows.with_columns(log_odds=odds.fill_nan(None))
     return _bind(frame, rows, log_odds_weighted=pl.col("log_odds") / (1 / here + 1 / elsewhere).sqrt())
@@ -174,7 +210,7 @@ def _with_documents(rows: pl.LazyFrame, documents: Documents, document: str) -> 
 
 def _cell() -> pl.Expr:
     """The count of the row's term in its document, over all the rows that repeat them."""
-    return N.sum().over(DOCUMENT, TERM)
+    return summed(N).over(DOCUMENT, TERM)
 
 
 def _share(part: pl.Expr, whole: pl.Expr) -> pl.Expr:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tidynb._checks import check_flag, check_whole
 from tidynb._frames import F, Foreign, as_polars, col, like, names_of, only, private, require_free, require_one
-from tidynb.text.cleaning import require_text
+from tidynb.text.cleaning import normalized, require_text
 from tidynb.text.patterns import backtracking
 from tidynb.text.tokenizer import Tokenizer
 from tidynb.text.tokens import Positions, Tokens
@@ -45,7 +45,15 @@ def kwic(
     --------
     >>> notes = pl.DataFrame({"id": [1, 2], "text": ["Black cherry, then smoke.", "Sour cherries"]})
     >>> notes.pipe(tn.kwic, "text", "cherr*", window=2)
-    @@
+    shape: (2, 5)
+    ┌─────┬──────────┬───────┬──────────┬────────┐
+    │ id  ┆ position ┆ pre   ┆ keyword  ┆ post   │
+    │ --- ┆ ---      ┆ ---   ┆ ---      ┆ ---    │
+    │ i64 ┆ i64      ┆ str   ┆ str      ┆ str    │
+    ╞═════╪══════════╪═══════╪══════════╪════════╡
+    │ 1   ┆ 2        ┆ Black ┆ cherry   ┆ , then │
+    │ 2   ┆ 2        ┆ Sour  ┆ cherries ┆        │
+    └─────┴──────────┴───────┴──────────┴────────┘
     """
     table = as_polars(frame)
     schema = require_one(table, input=input)
@@ -56,7 +64,13 @@ def kwic(
     if not patterns or not all(isinstance(each, str) and each.strip() for each in patterns):
         raise ValueError(f"`pattern` must be a word or phrase, or a list of them, but got {pattern!r}.")
     flags = "(?i)" * check_flag("ignore_case", ignore_case)
-    phrases = [[each] if check_flag("regex", regex) else _phrase(each) for each in patterns]
+    patterns = normalized(pl.Series(patterns)).to_list()
+    if check_flag("regex", regex):
+        phrases = [[each] for each in patterns]
+    else:
+        # A wildcard in a number, or in a script without spaces, is only whole if it is taken as one token.
+        whole = [[pl.escape_regex(each).replace(r"\*", ".*")] for each in patterns if "*" in each and each.strip("* ")]
+        phrases = [*map(_phrase, patterns), *whole]
     if regex and (slow := [each for each in patterns if backtracking(each)]):
         raise ValueError(f"`pattern` {slow[0]!r} looks around or refers back, but it only ever sees one token.")
     phrases = [[f"{flags}^(?:{part})$" for part in phrase] for phrase in phrases]

@@ -6,6 +6,7 @@ import polars as pl
 
 from tidynb._checks import check_choice
 from tidynb._shipped import shipped
+from tidynb.text.cleaning import normalized
 
 # So that one name serves `stem=` and `get_stopwords`.
 _CODES = {
@@ -25,7 +26,16 @@ def stop_words() -> pl.DataFrame:
     Examples
     --------
     >>> tn.stop_words().pipe(tn.count, "lexicon")
-    @@
+    shape: (3, 2)
+    ┌──────────┬─────┐
+    │ lexicon  ┆ n   │
+    │ ---      ┆ --- │
+    │ str      ┆ i64 │
+    ╞══════════╪═════╡
+    │ SMART    ┆ 571 │
+    │ onix     ┆ 404 │
+    │ snowball ┆ 174 │
+    └──────────┴─────┘
     """
     return shipped("stop_words")
 
@@ -45,7 +55,15 @@ def get_stopwords(
     Examples
     --------
     >>> tn.get_stopwords("de").head(2)
-    @@
+    shape: (2, 2)
+    ┌──────┬──────────┐
+    │ word ┆ lexicon  │
+    │ ---  ┆ ---      │
+    │ str  ┆ str      │
+    ╞══════╪══════════╡
+    │ aber ┆ snowball │
+    │ alle ┆ snowball │
+    └──────┴──────────┘
     """
     lists = shipped("stopword_lists")
     check_choice("source", source, lists["source"].unique(maintain_order=True).to_list())
@@ -56,7 +74,9 @@ def get_stopwords(
     if sources and source not in sources:
         raise ValueError(f"source={source!r} has no stop words for {language!r}. Pass source={sources[0]!r}.")
     check_choice("language", code, lists.filter(source=source)["language"].unique().sort().to_list())
-    return lists.filter(source=source, language=code).select("word", lexicon="source")
+    chosen = lists.filter(source=source, language=code)
+    # Spelled as tokens are by default, or a join would miss some Hindi, Persian and Greek words.
+    return chosen.select(word=normalized(chosen["word"]), lexicon="source")
 
 
 def get_sentiments(lexicon: Literal["bing", "afinn"] = "bing") -> pl.DataFrame:
@@ -69,7 +89,15 @@ def get_sentiments(lexicon: Literal["bing", "afinn"] = "bing") -> pl.DataFrame:
     --------
     >>> words = pl.DataFrame({"word": ["bitter", "plum", "superb"]})
     >>> words.join(tn.get_sentiments("afinn"), on="word", maintain_order="left")
-    @@
+    shape: (2, 2)
+    ┌────────┬───────┐
+    │ word   ┆ value │
+    │ ---    ┆ ---   │
+    │ str    ┆ i64   │
+    ╞════════╪═══════╡
+    │ bitter ┆ -2    │
+    │ superb ┆ 5     │
+    └────────┴───────┘
     """
     name = str(lexicon).lower()
     if name in _NOT_SHIPPED:

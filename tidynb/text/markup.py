@@ -13,12 +13,27 @@ _BREAKS = {
 }
 
 
+# The parser's time grows with the square of the depth. Browsers stop at 512.
+MAX_DEPTH = 10_000
+_NESTING_TAG = r"(?i)</?[a-z][a-z0-9]*"
+_NEEDS_NO_END = r"(?i)^</?(?:p|br|hr|li|d[dt]|t[rdh]|img|input|meta|link|option|area|col|source|wbr)$"
+
+
+def _check_depth(html: str) -> None:
+    tags = pl.Series([html]).str.extract_all(_NESTING_TAG).explode()
+    ends = tags.filter(~tags.str.contains(_NEEDS_NO_END)).str.starts_with("</").cast(pl.Int64)
+    if ((1 - 2 * ends).cum_sum() > MAX_DEPTH).any():
+        raise ValueError(f"A text nests its HTML elements over {MAX_DEPTH:,} deep. Is it HTML? Check its end tags.")
+
+
 def visible_text(texts: pl.Series) -> pl.Series:
     marked = texts.str.contains("[<&]").arg_true()
     return texts.clone().scatter(marked, pl.Series(map(_visible, texts.gather(marked)), dtype=pl.String))
 
 
 def _visible(html: str) -> str:
+    if html.count("<") > MAX_DEPTH:
+        _check_depth(html)
     tree = LexborHTMLParser(html)
     tree.strip_tags(_HIDDEN)
     for node in tree.css("br"):

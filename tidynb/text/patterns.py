@@ -46,8 +46,8 @@ def matches(texts: pl.Series, pattern: str) -> Tokens:
 
 def spells_capital(pattern: str) -> bool:
     r"""Whether a pattern asks for a capital letter, as `[A-Z]` and `\p{Lu}` do and `\S` doesn't."""
-    literal = re.sub(r"\\[xuU]\{?[0-9A-F]+|\\.|\(\?P", "", pattern)
-    return literal != literal.lower() or ":upper:" in pattern
+    literal = re.sub(r"\\[pP](?:\{[^}]*\}|.)|\\[xuU]\{?[0-9A-F]+|\\.|\(\?P", "", pattern)
+    return literal != literal.lower() or bool(re.search(r"(?i):upper:|\\p\{(?:lu|lt|upper)", pattern))
 
 
 @functools.lru_cache

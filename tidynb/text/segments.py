@@ -32,7 +32,8 @@ def characters(texts: pl.Series, *, strip_space: bool, strip_punct: bool) -> Tok
         at = icu.stretches_around(data, hard)
         is_start[at] = False
         is_start[at[icu.segment_starts(CharacterBreaker, data[at])]] = True
-    is_start[1:] &= (data[:-1] != ord("\r")) | (data[1:] != NEWLINE)
+    line_feeds = np.flatnonzero(data == NEWLINE)
+    is_start[line_feeds] = data[line_feeds - 1] != ord("\r")
     is_start[run.offsets - 1] = True
 
     edges = np.flatnonzero(is_start)

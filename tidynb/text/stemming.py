@@ -22,7 +22,15 @@ def stem(expr: pl.Expr | str, language: str = "english") -> pl.Expr:
     Examples
     --------
     >>> pl.DataFrame({"word": ["running", "cherries"]}).with_columns(stem=tn.stem("word"))
-    @@
+    shape: (2, 2)
+    ┌──────────┬────────┐
+    │ word     ┆ stem   │
+    │ ---      ┆ ---    │
+    │ str      ┆ str    │
+    ╞══════════╪════════╡
+    │ running  ┆ run    │
+    │ cherries ┆ cherri │
+    └──────────┴────────┘
     """
     check_language("language", language)
     words = col(expr) if isinstance(expr, str) else expr

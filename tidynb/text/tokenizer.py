@@ -90,9 +90,16 @@ class Tokenizer:
     --------
     >>> tokenizer = tn.Tokenizer(stopwords=tn.stop_words(), stem="english")
     >>> pl.DataFrame({"text": ["The cherries are ripening"]}).select(tokenizer.expr("text"))
-    @@
+    shape: (1, 1)
+    ┌─────────────────────┐
+    │ text                │
+    │ ---                 │
+    │ list[str]           │
+    ╞═════════════════════╡
+    │ ["cherri", "ripen"] │
+    └─────────────────────┘
     >>> tn.Tokenizer("ngrams", n=2, n_min=1)
-    @@
+    Tokenizer('ngrams', n=2, n_min=1)
     """
 
     # An option that the kind doesn't take is None.
@@ -291,6 +298,9 @@ def _settle(token: object, given: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"token={token!r} needs a `{name}` that isn't empty.")
         if not isinstance(options[name], str):
             raise TypeError(f"`{name}` must be a string, but got {options[name]!r}.")
+        if options["normalize"] and name != "ngram_delim":
+            # The text's curly apostrophes will be straight by the time that this sees them.
+            options[name] = normalized(pl.Series([options[name]])).item()
     if "pattern" in options:
         patterns.backtracking(options["pattern"])
     if "n" in options:
@@ -309,7 +319,7 @@ def _settle(token: object, given: dict[str, Any]) -> dict[str, Any]:
 
 def _stop_list(stopwords: Any, normalize: bool, to_lower: bool) -> tuple[str, ...] | None:
     """The distinct stop words, spelled as the tokens will be."""
-    if isinstance(stopwords, str | bool | int | float):
+    if isinstance(stopwords, str) or not (isinstance(stopwords, Iterable) or hasattr(type(stopwords), "columns")):
         raise TypeError(
             f"`stopwords` must be a list or a table of words, but got {stopwords!r}. "
             "For a language's list, pass tn.get_stopwords('en') or tn.stop_words()."

@@ -73,7 +73,18 @@ paragraph_break, stopwords, stem, format
     --------
     >>> notes = pl.DataFrame({"id": [1, 2], "text": ["Tart cherry.", "It's full-bodied!"]})
     >>> notes.pipe(tn.unnest_tokens, "word", "text")
-    @@
+    shape: (5, 2)
+    ┌─────┬────────┐
+    │ id  ┆ word   │
+    │ --- ┆ ---    │
+    │ i64 ┆ str    │
+    ╞═════╪════════╡
+    │ 1   ┆ tart   │
+    │ 1   ┆ cherry │
+    │ 2   ┆ it's   │
+    │ 2   ┆ full   │
+    │ 2   ┆ bodied │
+    └─────┴────────┘
     >>> notes.pipe(tn.unnest_tokens, "pair", "text", "ngrams", n=2)["pair"].to_list()
     ['tart cherry', "it's full", 'full bodied']
     """

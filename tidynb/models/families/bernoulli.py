@@ -6,7 +6,8 @@ import numpy as np
 
 from tidynb.models.feature import Features, Floats, Ints
 from tidynb.models.terms import Counts
-from tidynb.models.text import WORDS, Logs, TextFeature, log
+from tidynb.models.text import WORDS, TextFeature
+from tidynb.models.text_scoring import Logs, log
 from tidynb.text.tokenizer import Tokenizer
 
 
@@ -29,7 +30,17 @@ def bernoulli(
     --------
     >>> notes = pl.DataFrame({"kind": ["dry", "dry", "sweet"], "text": ["tart fig", "tart", "fig fig"]})
     >>> tn.naive_bayes(notes, "kind", tn.bernoulli("text")).likelihoods()
-    @@
+    shape: (4, 4)
+    ┌───────┬──────┬─────┬────────────┐
+    │ label ┆ term ┆ n   ┆ likelihood │
+    │ ---   ┆ ---  ┆ --- ┆ ---        │
+    │ str   ┆ str  ┆ i64 ┆ f64        │
+    ╞═══════╪══════╪═════╪════════════╡
+    │ dry   ┆ fig  ┆ 1   ┆ 0.5        │
+    │ dry   ┆ tart ┆ 2   ┆ 0.75       │
+    │ sweet ┆ fig  ┆ 1   ┆ 0.666667   │
+    │ sweet ┆ tart ┆ 0   ┆ 0.333333   │
+    └───────┴──────┴─────┴────────────┘
     """
     return Features.of(Bernoulli, [column], tokenizer=tokenizer, alpha=alpha, weight=weight, min_count=min_count)
 

@@ -24,16 +24,27 @@ def categorical(*columns: str | pl.Expr, alpha: float = 1) -> Features:
     --------
     >>> wines = pl.DataFrame({"kind": ["dry", "dry", "sweet"], "oaked": [True, False, False]})
     >>> tn.naive_bayes(wines, "kind", tn.categorical("oaked")).likelihoods()
-    @@
+    shape: (4, 4)
+    ┌───────┬───────┬─────┬────────────┐
+    │ label ┆ term  ┆ n   ┆ likelihood │
+    │ ---   ┆ ---   ┆ --- ┆ ---        │
+    │ str   ┆ str   ┆ i64 ┆ f64        │
+    ╞═══════╪═══════╪═════╪════════════╡
+    │ dry   ┆ false ┆ 1   ┆ 0.5        │
+    │ dry   ┆ true  ┆ 1   ┆ 0.5        │
+    │ sweet ┆ false ┆ 1   ┆ 0.666667   │
+    │ sweet ┆ true  ┆ 0   ┆ 0.333333   │
+    └───────┴───────┴─────┴────────────┘
     """
     return Features.of(Categorical, columns, alpha=alpha)
 
 
 def as_terms(values: pl.Series) -> pl.Series:
     """Values as text, with null for a blank. 2.0 is "2", because pandas turns integers with gaps into floats."""
-    text = blank_as_null(pl.first(), values.dtype).cast(pl.String)
-    if values.dtype.is_float():
-        text = text.str.strip_suffix(".0").replace("-0", "0")
+    value = blank_as_null(pl.first(), values.dtype)
+    text = (value.dt.cast_time_unit("us") if values.dtype == pl.Datetime else value).cast(pl.String)
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        text = text.str.replace(r"(?:\.0+|(\.\d*[1-9])0+)$", "$1").replace("-0", "0")
     return values.to_frame("term").select(text).to_series()
 
 
@@ -57,9 +68,11 @@ class Categorical(Feature):
         counts = rows.lazy().group_by("label", term="value").agg(n=pl.len().cast(pl.Int64)).collect()
         return counts.with_columns(as_terms(counts["term"])).drop_nulls()
 
-    def check(self, statistics: pl.DataFrame, dtype: pl.DataType) -> None:
-        if not isinstance(dtype, pl.Enum):
+    def check(self, statistics: pl.DataFrame, dtype: pl.DataType | None) -> None:
+        if dtype is not None and not isinstance(dtype, pl.Enum):
             check_spelling(self.column, statistics["term"].unique())
+        if dtype != pl.String and {"true", "1"} <= set(statistics["term"].replace({"false": "true", "0": "1"})):
+            raise ValueError(f"Column {self.column!r} is Boolean in some rows and 0 or 1 in others. Cast it to one.")
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Shares":
         return Shares(self, statistics, classes)

@@ -5,7 +5,8 @@ import numpy as np
 from tidynb._checks import check_number
 from tidynb.models.feature import Features, Floats, Ints
 from tidynb.models.terms import Counts
-from tidynb.models.text import WORDS, Logs, TextFeature, Weight
+from tidynb.models.text import WORDS, TextFeature, Weight
+from tidynb.models.text_scoring import Logs
 from tidynb.text.tokenizer import Tokenizer
 
 

@@ -26,7 +26,16 @@ def gaussian(*columns: str | pl.Expr, ddof: int = 1) -> Features:
     Examples
     --------
     >>> tn.naive_bayes(tn.datasets.iris(), "species", tn.gaussian("petal_length")).likelihoods()
-    @@
+    shape: (3, 4)
+    ┌────────────┬─────┬───────┬──────────┐
+    │ label      ┆ n   ┆ mean  ┆ sd       │
+    │ ---        ┆ --- ┆ ---   ┆ ---      │
+    │ enum       ┆ i64 ┆ f64   ┆ f64      │
+    ╞════════════╪═════╪═══════╪══════════╡
+    │ setosa     ┆ 50  ┆ 1.462 ┆ 0.173664 │
+    │ versicolor ┆ 50  ┆ 4.26  ┆ 0.469911 │
+    │ virginica  ┆ 50  ┆ 5.552 ┆ 0.551895 │
+    └────────────┴─────┴───────┴──────────┘
     """
     return Features.of(Gaussian, columns, ddof=ddof)
 
@@ -84,7 +93,6 @@ class Normals(NumericLikelihoods):
     def log_density(self, x: Floats) -> Floats:
         # -((x - mean) / sd)² / 2 - log(sd √(2π)), in place because this is all the time that scoring takes.
         z: Floats = x - self.mean[:, None]
+        z *= np.sqrt(0.5) / self.sd[:, None]
         z *= z
-        z *= -0.5 / self.sd[:, None] ** 2
-        z -= np.log(self.sd * np.sqrt(2 * np.pi))[:, None]
-        return z
+        return np.subtract(-np.log(self.sd * np.sqrt(2 * np.pi))[:, None], z, out=z)

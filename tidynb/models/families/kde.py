@@ -32,7 +32,16 @@ def kde(*columns: str | pl.Expr, adjust: float = 1) -> Features:
     Examples
     --------
     >>> tn.naive_bayes(tn.datasets.iris(), "species", tn.kde("petal_length")).likelihoods()
-    @@
+    shape: (3, 5)
+    ┌────────────┬─────┬───────┬──────────┬───────────┐
+    │ label      ┆ n   ┆ mean  ┆ sd       ┆ bandwidth │
+    │ ---        ┆ --- ┆ ---   ┆ ---      ┆ ---       │
+    │ enum       ┆ i64 ┆ f64   ┆ f64      ┆ f64       │
+    ╞════════════╪═════╪═══════╪══════════╪═══════════╡
+    │ setosa     ┆ 50  ┆ 1.462 ┆ 0.173664 ┆ 0.05375   │
+    │ versicolor ┆ 50  ┆ 4.26  ┆ 0.469911 ┆ 0.184287  │
+    │ virginica  ┆ 50  ┆ 5.552 ┆ 0.551895 ┆ 0.227146  │
+    └────────────┴─────┴───────┴──────────┴───────────┘
     """
     return Features.of(Kde, columns, adjust=adjust)
 

@@ -33,7 +33,19 @@ def multinomial(
     --------
     >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["tart fig", "fig fig jam"]})
     >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).likelihoods()
-    @@
+    shape: (6, 4)
+    ┌───────┬──────┬─────┬────────────┐
+    │ label ┆ term ┆ n   ┆ likelihood │
+    │ ---   ┆ ---  ┆ --- ┆ ---        │
+    │ str   ┆ str  ┆ i64 ┆ f64        │
+    ╞═══════╪══════╪═════╪════════════╡
+    │ dry   ┆ fig  ┆ 1   ┆ 0.4        │
+    │ dry   ┆ jam  ┆ 0   ┆ 0.2        │
+    │ dry   ┆ tart ┆ 1   ┆ 0.4        │
+    │ sweet ┆ fig  ┆ 2   ┆ 0.5        │
+    │ sweet ┆ jam  ┆ 1   ┆ 0.333333   │
+    │ sweet ┆ tart ┆ 0   ┆ 0.166667   │
+    └───────┴──────┴─────┴────────────┘
     """
     return Features.of(Multinomial, [column], tokenizer=tokenizer, alpha=alpha, weight=weight, min_count=min_count)
 

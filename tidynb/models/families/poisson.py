@@ -19,7 +19,15 @@ def poisson(*columns: str | pl.Expr) -> Features:
     --------
     >>> visits = pl.DataFrame({"kind": ["new", "new", "loyal"], "visits": [1, 2, 9]})
     >>> tn.naive_bayes(visits, "kind", tn.poisson("visits")).likelihoods()
-    @@
+    shape: (2, 3)
+    ┌───────┬─────┬──────┐
+    │ label ┆ n   ┆ rate │
+    │ ---   ┆ --- ┆ ---  │
+    │ str   ┆ i64 ┆ f64  │
+    ╞═══════╪═════╪══════╡
+    │ loyal ┆ 1   ┆ 9.0  │
+    │ new   ┆ 2   ┆ 1.5  │
+    └───────┴─────┴──────┘
     """
     return Features.of(Poisson, columns)
 

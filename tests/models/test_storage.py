@@ -1,0 +1,118 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import probabilities, training
+from numpy.testing import assert_allclose
+
+import tidynb as tn
+
+RECORD = Path(__file__).parent / "format_1"
+MODEL = tn.naive_bayes(training(A=["fig"], B=["kiwi"]), "y", tn.multinomial("x"))
+
+
+@pytest.mark.parametrize(
+    ("name", "peer", "keys", "tolerance"),
+    [
+        ("multinomial", "sk", ["text", "multinomial bigrams"], 1e-9),
+        ("bernoulli", "sk", ["text", "bernoulli binary_15"], 1e-9),
+        ("complement", "sk", ["text", "complement tf_idf"], 1e-9),
+        ("gaussian_categorical", "r", ["e1071"], 1e-9),
+        ("poisson", "r", ["naivebayes", "poisson"], 1e-9),
+        ("kde", "r", ["naivebayes", "kde_default"], 2e-3),
+    ],
+)
+def test_files_of_format_1_still_give_the_peers_answers(request, rows, name, peer, keys, tolerance):
+    want = request.getfixturevalue(peer)
+    for key in keys:
+        want = want[key]
+    assert_allclose(probabilities(tn.load(RECORD / f"{name}.tidynb"), rows.tail(16)), want, atol=tolerance)
+
+
+def test_format_1_keeps_labels_priors_tokenizers_and_tuning(rows, counts, sk):
+    counted = tn.load(RECORD / "counts.tidynb")
+    assert counted.priors().select("label", "prior").rows() == [("c", 0.5), ("b", 0.25), ("a", 0.25)]
+    assert counted.features[0].tokenizer == tn.Tokenizer(stopwords=["the"], stem="porter", format="html")
+    assert counted.augment_counts(counts)["predicted"].dtype == pl.Enum(list("cba"))
+
+    tuned = tn.load(RECORD / "tuned.tidynb")
+    assert tuned.tuning["alpha"].to_list() == [0.5]
+    with zipfile.ZipFile(RECORD / "tuned.tidynb") as archive:
+        stored = json.loads(archive.read("model.json"))["calibration"]
+    known = set(" ".join(rows.head(64)["text"]).split())
+    lengths = np.array([[sum(word in known for word in text.split())] for text in rows.tail(16)["text"]])
+    want = np.array(sk["text"]["multinomial count"]) ** (1 / (stored["temperature"] * lengths ** stored["exponent"]))
+    assert_allclose(probabilities(tuned, rows.tail(16)), want / want.sum(axis=1, keepdims=True))
+
+
+def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    path = tmp_path / "model"
+    MODEL.save(path)
+
+    def fail(descriptor):
+        raise OSError("disk full")
+
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(OSError, match="disk full"):
+        MODEL.with_params(alpha=5).save(path)
+    assert tn.load(path).features[0].alpha == 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_saving_over_a_private_file_keeps_it_private(tmp_path):
+    (path := tmp_path / "model").touch(0o600)
+    before = path.stat().st_mode
+    MODEL.save(path)
+    assert path.stat().st_mode == before
+
+
+def test_a_function_is_not_saved(tmp_path):
+    model = tn.naive_bayes(training(A=["a"], B=["b"]), "y", tn.multinomial("x", tokenizer=tn.Tokenizer(str.split)))
+    with pytest.raises(ValueError, match="is a function"):
+        model.save(tmp_path / "model")
+
+
+def rewritten(tmp_path, member, change):
+    MODEL.save(path := tmp_path / "model")
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(content) if name == member else content)
+    return path
+
+
+def test_a_newer_file(tmp_path):
+    with pytest.raises(ValueError, match=r"newer tidynb.*version 2"):
+        tn.load(rewritten(tmp_path, "model.json", lambda text: text.replace(b'"version": 1', b'"version": 2')))
+
+
+@pytest.mark.parametrize("change", [pl.col("label") + 5, pl.col("label") - 1, -pl.col("n"), pl.col("n") / 0])
+def test_impossible_statistics(tmp_path, change):
+    def changed(content):
+        pl.read_parquet(content).with_columns(change).write_parquet(buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    with pytest.raises(ValueError, match="damaged"):
+        tn.load(rewritten(tmp_path, "feature-0.parquet", changed))
+
+
+def test_a_damaged_file_is_refused_or_unharmed(tmp_path):
+    MODEL.save(path := tmp_path / "model")
+    whole, random = path.read_bytes(), np.random.default_rng(0)
+    for content in [b"", b"\x80\x04a pickle", *(whole[:size] for size in range(1, len(whole), 97))]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="not a tidynb model, or is truncated"):
+            tn.load(path)
+    outcomes = set()
+    for place in random.integers(len(whole), size=200):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        try:
+            outcomes.add(tn.load(path).likelihoods().equals(MODEL.likelihoods()))
+        except ValueError as error:
+            outcomes.add("damaged" in str(error))
+    assert outcomes == {True}

@@ -1,0 +1,83 @@
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tidynb as tn
+
+WORDS = pl.DataFrame({"word": ["pear", "the", None, "fig", "the", "kiwi"]})
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["the", "fig", "kiwi", "pear"])])
+@pytest.mark.parametrize("other", [tn.stop_words(), tn.stop_words().lazy()])
+def test_anti_join_keeps_order_and_type(dtype, other):
+    kept = tn.anti_join(WORDS.cast(dtype), other)
+    assert kept["word"].to_list() == ["pear", None, "fig", "kiwi"]
+    assert kept["word"].dtype == dtype
+
+
+def test_anti_join_on_other_names_and_several_columns():
+    assert tn.anti_join(WORDS, pl.DataFrame({"w": ["the", None]}), on={"word": "w"}).height == 3
+    pairs = pl.DataFrame({"id": [1, 1, 2], "word": ["a", "b", "a"]})
+    assert tn.anti_join(pairs, pairs.head(1).cast({"id": pl.Int8})).rows() == [(1, "b"), (2, "a")]
+
+
+def test_anti_join_needs_something_to_match():
+    with pytest.raises(ValueError, match=r"no column to match on.*'w'.*'word', 'lexicon'"):
+        tn.anti_join(WORDS.rename({"word": "w"}), tn.stop_words())
+    with pytest.raises(TypeError, match="can't be compared"):
+        tn.anti_join(pl.DataFrame({"word": [1]}), tn.stop_words())
+
+
+def test_count_sorts_by_key_or_by_count():
+    assert tn.count(WORDS, "word").rows() == [("fig", 1), ("kiwi", 1), ("pear", 1), ("the", 2), (None, 1)]
+    assert tn.count(WORDS, "word", sort=True)["word"].to_list() == ["the", "fig", "kiwi", "pear", None]
+    assert tn.count(WORDS).rows() == [(6,)]
+
+
+def test_counts_neither_wrap_nor_overflow():
+    n = tn.count(pl.DataFrame({"x": ["a", "b", "b"]}), "x")["n"]
+    assert (n - n.reverse()).to_list() == [-1, 1]
+    big = tn.count(pl.DataFrame({"w": [35_000, 35_000]}, {"w": pl.UInt16}), wt="w")["n"]
+    assert (big * big).item() == 4_900_000_000
+
+
+def test_a_total_past_int64_is_refused():
+    with pytest.raises(ValueError, match="too large for Int64"):
+        tn.count(pl.DataFrame({"w": [2**62, 2**62]}), wt="w")
+
+
+def test_equal_sums_of_floats_tie():
+    weights, random = np.random.default_rng(0).random(50_000), np.random.default_rng(1)
+    frame = pl.concat(pl.DataFrame({"g": group, "w": random.permutation(weights)}) for group in "fedcba")
+    assert tn.count(frame, "g", wt="w", sort=True)["g"].to_list() == list("abcdef")
+
+
+def test_count_skips_missing_weights():
+    assert tn.count(pl.DataFrame({"w": [1.5, None, np.nan]}), wt="w").item() == 1.5
+
+
+def test_counting_a_column_called_n_keeps_it():
+    with pytest.warns(UserWarning, match="'nn'"):
+        assert tn.count(pl.DataFrame({"n": [5, 5]}), "n").to_dicts() == [{"n": 5, "nn": 2}]
+
+
+def test_counting_many_short_documents():
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({"^a$": np.arange(120_000) // 5, "value": random.choice(list("abc"), 120_000)})
+    want = [(*key, n) for key, n in sorted(Counter(frame.rows()).items())]
+    assert tn.count(frame, "^a$", "value").rows() == want
+
+
+def test_top_n_breaks_ties_by_the_key():
+    tied = pl.DataFrame({"word": ["pear", "fig", "kiwi"], "n": 1})
+    assert tn.top_n(tied, 2, "n", with_ties=False)["word"].to_list() == ["fig", "kiwi"]
+    assert tn.top_n(tied, 2, "n").height == 3
+
+
+def test_top_n_by_group_from_either_end():
+    frame = pl.DataFrame({"g": list("bbbbaa"), "x": [1, np.nan, -3, 2, None, 5]}, strict=False)
+    assert tn.top_n(frame, 2, "x", by="g").rows() == [("a", 5), ("b", 2), ("b", 1)]
+    assert tn.top_n(frame, -1, "x").rows() == [("b", -3)]
+    assert tn.top_n(frame, 2, pl.col("x").abs())["x"].to_list() == [5, -3]

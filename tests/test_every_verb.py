@@ -1,0 +1,156 @@
+"""The rules that all functions share."""
+
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import tidynb as tn
+
+ROLES = ["id", "kind", "text", "word", "size"]
+
+
+def fitted(table, c):
+    return tn.naive_bayes(table, c["kind"], tn.multinomial(c["text"]), c["size"])
+
+
+# Each takes a table and the names of its columns. These give a lazy result for a lazy table.
+VERBS = {
+    "unnest_tokens": lambda t, c: tn.unnest_tokens(t, "token", c["text"]),
+    "collapse": lambda t, c: tn.unnest_tokens(t, c["word"], c["text"], collapse=c["kind"]),
+    "kwic": lambda t, c: tn.kwic(t, c["text"], "fig"),
+    "anti_join": lambda t, c: tn.anti_join(t, pl.DataFrame({c["word"]: ["fig"]})),
+    "count": lambda t, c: tn.count(t, c["kind"], c["word"], wt=c["size"], sort=True, name="count"),
+    "top_n": lambda t, c: tn.top_n(t, 2, c["size"], by=c["kind"], with_ties=False),
+    **{
+        name: lambda t, c, name=name: getattr(tn, name)(t, c["word"], c["kind"], c["size"])
+        for name in [
+            "bind_freq",
+            "bind_tf_idf",
+            "bind_bm25",
+            "bind_log_odds",
+            "pairwise_count",
+            "pairwise_cor",
+            "pairwise_similarity",
+        ]
+    },
+    "pairwise_pmi": lambda t, c: tn.pairwise_pmi(t, c["word"], c["kind"], upper=False),
+    "metrics": lambda t, c: tn.metrics(t, c["kind"], "guess"),
+    "mistakes": lambda t, c: tn.mistakes(t, c["kind"], "guess"),
+    **{
+        name: lambda t, c, name=name: getattr(tn, name)(t, c["kind"])
+        for name in ["roc_curve", "roc_auc", "pr_curve", "calibration_curve"]
+    },
+}
+# These execute.
+EAGER = {
+    "naive_bayes": lambda t, c: fitted(t, c).tidy().drop("feature"),
+    "from_counts": lambda t, c: (
+        tn.naive_bayes_from_counts(t, c["kind"], document=c["id"], term=c["word"], n=c["size"])
+        .augment_counts(t)
+        .lazy()
+        .collect()
+    ),
+    "cast_sparse": lambda t, c: tn.tidy_sparse(tn.cast_sparse(t, c["kind"], c["word"], c["size"])),
+    "partition": lambda t, c: tn.partition(t, c["kind"], group=c["word"])[1],
+    "confusion_matrix": lambda t, c: tn.confusion_matrix(t, c["kind"], "guess").table,
+}
+PLAIN = dict(zip(ROLES, ROLES, strict=True))
+
+
+@pytest.fixture(scope="module")
+def table(rows, scored):
+    word = pl.col("text").str.split(" ").list.first()
+    return rows.select(
+        "id", "kind", "text", word=word, size="visits", guess=scored["predicted"], prob_a=scored["prob_a"]
+    )
+
+
+@pytest.mark.parametrize("name", VERBS | EAGER)
+def test_every_kind_of_table_gives_the_same(table, convert, name):
+    verb, given = (VERBS | EAGER)[name], convert(table)
+    found = verb(given, PLAIN)
+    assert isinstance(found, pl.LazyFrame) == (isinstance(given, pl.LazyFrame) and name in VERBS)
+    assert_frame_equal(found.lazy().collect(), verb(table, PLAIN))
+
+
+@pytest.mark.parametrize("name", VERBS | EAGER)
+@pytest.mark.parametrize(
+    "names",
+    [["n", "label", "term", "^a$", "my text"], ["^a$", "*", "value", "n", "label"], ["row", "n", "^.*$", "len", "*"]],
+)
+def test_column_names_make_no_difference(table, name, names):
+    verb, renamed = (VERBS | EAGER)[name], dict(zip(ROLES, names, strict=True))
+    found, want = verb(table.rename(renamed), renamed), verb(table, PLAIN)
+    assert found.rows() == [pytest.approx(row) for row in want.rows()]
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_a_lazy_frame_is_not_collected_and_no_rows_keep_the_schema(table, name):
+    def fail(batch):
+        raise AssertionError("collected")
+
+    schema = VERBS[name](table, PLAIN).schema
+    assert VERBS[name](table.lazy().map_batches(fail), PLAIN).collect_schema() == schema
+    assert VERBS[name](table.clear(), PLAIN).schema == schema
+
+
+@pytest.mark.parametrize("name", VERBS | EAGER)
+def test_a_missing_column_lists_those_present(table, name):
+    with pytest.raises(ValueError, match="'guess', 'prob_a'"):
+        (VERBS | EAGER)[name](table, {role: f"no {role}" for role in ROLES})
+
+
+@pytest.mark.parametrize("method", ["augment", "explain"])
+def test_a_model_takes_every_kind_of_table(table, convert, method):
+    names = PLAIN | {"text": "^a$", "size": "*"}
+    table = table.drop("prob_a").rename(names)
+    score = getattr(fitted(table, names), method)
+    assert_frame_equal(score(convert(table)).lazy().collect(), score(table))
+    assert score(table.clear()).schema == score(table).schema
+
+
+def test_pandas_categories_and_a_named_index():
+    size = pd.Categorical(["small", None], ["small", "medium", "large"], ordered=True)
+    found = tn.anti_join(
+        pd.DataFrame({"size": size, "word": ["a1", "b1"]}, pd.Index([7, 8], name="id")), tn.stop_words()
+    )
+    assert found.schema["size"] == pl.Enum(["small", "medium", "large"])
+    assert found.rows() == [(7, "small", "a1"), (8, None, "b1")]
+    with pytest.raises(TypeError, match="'word' of `frame` mixes types"):
+        tn.count(pd.DataFrame({"word": ["a", 1]}), "word")
+
+
+def python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_importing_and_fitting_load_nothing_heavy():
+    code = """
+import sys, tidynb as tn
+print([name for name in ("numpy", "scipy", "pyarrow") if name in sys.modules])
+tn.count(tn.anti_join(tn.stop_words(), tn.get_stopwords()), "word")
+print([name for name in ("plotnine", "pandas", "scipy", "matplotlib") if name in sys.modules])
+"""
+    assert python(code).split() == ["[]", "[]"]
+
+
+def test_results_are_the_same_from_any_number_of_threads():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+import polars as pl, tidynb as tn
+books = tn.datasets.austen_books().with_columns(size=pl.col("text").str.len_chars() / 7)
+def job(family):
+    model = tn.naive_bayes(books.lazy(), "book", getattr(tn, family)("text" if "l" in family else "size"))
+    return model.augment(books.lazy()).collect().hash_rows().sum()
+print(list(ThreadPoolExecutor(4).map(job, ["kde", "multinomial", "gaussian", "bernoulli"])))
+"""
+    assert python(code, POLARS_MAX_THREADS="1") == python(code, POLARS_MAX_THREADS="5")
