@@ -42,3 +42,17 @@ def _doctest_names(request, doctest_namespace):
     if isinstance(request.node, pytest.DoctestItem):
         request.getfixturevalue("need_downloads")(request.node.dtest.docstring)
         doctest_namespace.update(pl=pl, tn=tn, samples=SAMPLES, folder=request.getfixturevalue("tmp_path"))
+        if "client" in request.node.dtest.docstring:
+            doctest_namespace["client"] = request.getfixturevalue("client")
+
+
+@pytest.fixture(scope="session")
+def client():
+    """A real cluster: two worker processes on loopback."""
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    options = {"n_workers": 2, "threads_per_worker": 1, "env": {"POLARS_MAX_THREADS": "1"}, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

@@ -151,6 +151,9 @@ books = tn.datasets.austen_books().with_columns(size=pl.col("text").str.len_char
 def job(family):
     model = tn.naive_bayes(books.lazy(), "book", getattr(tn, family)("text" if "l" in family else "size"))
     return model.augment(books.lazy()).collect().hash_rows().sum()
+words = tn.unnest_tokens(books.lazy(), "word", "text")
+weights = tn.bind_tf_idf(tn.count(words, "book", "word"), "word", "book")
+print(weights.join(tn.count(words, "word"), on="word").collect().height)
 print(list(ThreadPoolExecutor(4).map(job, ["kde", "multinomial", "gaussian", "bernoulli"])))
 """
     assert python(code, POLARS_MAX_THREADS="1") == python(code, POLARS_MAX_THREADS="5")

@@ -79,7 +79,7 @@ def cross_validate(
         numbering = {"repeat": pl.lit(repeat, pl.Int64)} if repeats > 1 else {}
         results.append(plan.rows.with_columns(**numbering, fold=fold).hstack(scored))
     result: pl.DataFrame = pl.concat(results)
-    warn_about(result, {})
+    warn_about(result["predicted"].null_count(), {})
     return result
 
 

@@ -15,7 +15,7 @@ from tidynb._parallel import parallel_map
 from tidynb.models import display, reports
 from tidynb.models.count_table import CountColumns, CountTable
 from tidynb.models.feature import Feature, Floats, Likelihoods, Scores
-from tidynb.models.posterior import Calibration, posterior, posterior_schema, warn_about
+from tidynb.models.posterior import Calibration, Report, posterior, posterior_schema, warn_about
 from tidynb.models.priors import Prior, check_prior, prior_shares
 from tidynb.models.statistics import Statistics, batches, gather
 from tidynb.models.text import TextFeature
@@ -105,18 +105,21 @@ class NaiveBayes:
         │ null      ┆ dry       ┆ 0.5      ┆ 0.5        ┆ 0       │
         └───────────┴───────────┴──────────┴────────────┴─────────┘
         """
-        table = self._with_features(as_polars(frame))
+        return cast(F, self._augment(as_polars(frame), warn_about))
+
+    def _augment(self, table: Polars, report: Report) -> Polars:
+        self._with_features(table)
         new = posterior_schema(self._statistics.classes)
         require_free(table.collect_schema(), new, "augment")
         if isinstance(table, pl.DataFrame):
-            return cast(F, table.hstack(self._posterior(table)))
+            return table.hstack(self._posterior(table, report))
 
         def score(rows: pl.Series) -> pl.Series:
-            return self._posterior(rows.struct.unnest(), parallel=False).to_struct()
+            return self._posterior(rows.struct.unnest(), report, parallel=False).to_struct()
 
         inputs = pl.struct(cols(feature.column for feature in self.features))
         scored = inputs.map_batches(score, pl.Struct(new), is_elementwise=True)
-        return cast(F, table.with_columns(scored.alias(private("scored"))).unnest(private("scored")))
+        return table.with_columns(scored.alias(private("scored"))).unnest(private("scored"))
 
     def predict(self, frame: Frame | Texts) -> pl.Series:
         """The most probable class of each row. A model of one text column also takes a string or a list.
@@ -174,7 +177,7 @@ class NaiveBayes:
             scores = self._start(len(cells.rows))
             likelihoods.score_documents(cells.documents(), scores)
             scored = posterior(scores, self._statistics.classes, self._calibration)
-            warn_about(scored, {})
+            warn_about(scored["predicted"].null_count(), {})
             return cells.rows.hstack(scored)
 
         table = as_polars(counts, "counts")
@@ -252,7 +255,7 @@ class NaiveBayes:
             scores.log += np.log(self._shares)[:, None]
         return scores
 
-    def _posterior(self, frame: pl.DataFrame, *, parallel: bool = True) -> pl.DataFrame:
+    def _posterior(self, frame: pl.DataFrame, report: Report = warn_about, *, parallel: bool = True) -> pl.DataFrame:
         unseen: dict[str, pl.Series] = {}
 
         def prepare(place: int) -> pl.Series:
@@ -272,7 +275,7 @@ class NaiveBayes:
         step = max(math.ceil(frame.height / math.ceil(slices)), 1)
         starts = range(0, max(frame.height, 1), step)
         scored = pl.concat(parallel_map(score, starts, parallel=parallel))
-        warn_about(scored, unseen)
+        report(scored["predicted"].null_count(), unseen)
         return scored
 
     # Reading

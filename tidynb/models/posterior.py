@@ -1,6 +1,8 @@
 """From log scores to the columns that `augment` adds."""
 
 import dataclasses
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -59,11 +61,15 @@ def posterior(scores: Scores, classes: pl.Series, calibration: Calibration | Non
     return table
 
 
-def warn_about(scored: pl.DataFrame, unseen: dict[str, pl.Series]) -> None:
+#: Takes the rows that no class could have, and the values that training never saw, by column.
+Report: TypeAlias = Callable[[int, dict[str, pl.Series]], None]
+
+
+def warn_about(rows: int, unseen: dict[str, pl.Series]) -> None:
     for column in sorted(unseen):
         values = unseen[column].sort()
         warn(f"Column {column!r} has values that training never saw, and they were skipped: {listing(values)}.")
-    if rows := scored["predicted"].null_count():
+    if rows:
         warn(
             f"Every class has probability zero for {rows:,} row{'s' * (rows > 1)}, so the prediction is null. "
             "Set `alpha` above 0."

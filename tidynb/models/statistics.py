@@ -1,6 +1,7 @@
 """All that a model knows of its training rows, and the one operation that builds on it: merge."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -13,11 +14,12 @@ from tidynb._checks import listing, warn
 from tidynb._frames import Polars, cols, comparable, is_text, pull
 from tidynb._labels import check_spelling, class_numbers, classes_of, warn_unlabelled
 from tidynb._parallel import parallel_map
+from tidynb._streaming import folded, pieces
 from tidynb.models.feature import Feature, Ints
 
 MAX_CLASSES = 10_000
 # A lazy frame is read in batches of about this size, so that memory doesn't grow with the input.
-_BATCH_BYTES = 2**26
+BATCH_BYTES = 2**25
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Statistics:
             return parts[0]
         dtype = _label_type(label, [part.classes for part in parts])
         classes = classes_of(pl.concat(part.classes.cast(dtype) for part in parts))
+        _check_limit(label, classes)
         places = [class_numbers(part.classes.cast(dtype), classes) for part in parts]
         sizes = np.zeros(len(classes), np.int64)
         np.add.at(sizes, np.concatenate(places), np.concatenate([part.sizes for part in parts]))
@@ -144,25 +147,14 @@ def batches(table: Polars, columns: Sequence[str], *, whole: bool = False) -> It
     """The columns in one pass, as one batch or more."""
     selected = table.select(cols(columns))
     if isinstance(selected, pl.DataFrame) or whole:
-        yield selected.lazy().collect()
-        return
-    held, size = [pl.DataFrame(schema=selected.collect_schema())], 0.0
-    for piece in selected.collect_batches(chunk_size=4096):
-        if size >= _BATCH_BYTES:
-            yield pl.concat(held)
-            held, size = [], 0
-        held.append(piece)
-        size += piece.estimated_size()
-    yield pl.concat(held)
+        return iter([selected.lazy().collect()])
+    return pieces(selected, BATCH_BYTES)
 
 
 def gather(frames: Iterator[pl.DataFrame], label: str, features: Sequence[Feature]) -> Statistics:
-    """Aggregate batch after batch, merging often enough to bound memory and seldom enough to stay linear."""
-    parts: list[Statistics] = []
-    for frame in frames:
-        parts.append(Statistics.of(frame, label, features))
-        first, *rest = (sum(table.height for table in part.tables) for part in parts)
-        if sum(rest) >= first:
-            parts = [Statistics.merged(parts, label, features)]
-            _check_limit(label, parts[0].classes)
-    return Statistics.merged(parts, label, features)
+    """Aggregate batch after batch."""
+    return folded(
+        map(functools.partial(Statistics.of, label=label, features=features), frames),
+        functools.partial(Statistics.merged, label=label, features=features),
+        lambda part: sum(table.height for table in part.tables),
+    )

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from typing import cast
 
 import polars as pl
 
@@ -11,7 +12,6 @@ from tidynb._frames import (
     F,
     Foreign,
     Frame,
-    Polars,
     as_polars,
     checked,
     col,
@@ -26,9 +26,11 @@ from tidynb._frames import (
     require_numeric,
     require_one,
     summed,
-    widened,
     within,
 )
+from tidynb._streaming import deferred, folded, pieces
+
+_PIECE_BYTES = 2**24
 
 
 def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] | None = None) -> F:
@@ -119,24 +121,49 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
         warn(f"The counts are in {name!r}, because 'n' is one of the columns counted. Pass `name=` to choose.")
     require_free(names, [name], "count")
 
-    tally, is_whole = pl.len(), True
     if wt is not None:
         require_numeric(require_one(table, wt=wt), wt=wt)
+    rows = table.select(cols(dict.fromkeys([*names, *names_of(wt)])) or pl.repeat(None, pl.len()))
+    if isinstance(rows, pl.DataFrame):
+        return cast(F, _in_order(_tally(rows, names, wt, name), names, name, sort))
+
+    def compute() -> pl.DataFrame:
+        # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
+        stream = pieces(rows, _PIECE_BYTES)
+        first = next(stream)
+        stream = itertools.chain([first], stream)
+        if _by_document(first, names):  # The result is about as large as the rows, so pieces would save nothing.
+            stream = iter([pl.concat(stream)])
+        parts = (_tally(piece, names, wt, name) for piece in stream)
+        total = folded(parts, lambda held: _tally(pl.concat(held), names, name, name), len)
+        return _in_order(total, names, name, sort)
+
+    return cast(F, deferred(compute, _tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema))
+
+
+def _tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
+    """The counts, in any order."""
+    keys, is_whole = cols(names), wt is None or not (rows.schema[wt].is_float() or rows.schema[wt].is_decimal())
+    if wt is None:
+        total = pl.len()
+    else:
         # Whole numbers are summed with room to spare, so that a total too large for Int64 fails and doesn't wrap.
-        is_whole = not (schema[wt].is_float() or schema[wt].is_decimal())
-        tally = col(wt).cast(pl.Int128).sum() if is_whole else summed(widened(wt, schema[wt]).fill_nan(None))
-    plan, keys = table.lazy(), cols(names)
-    if not names:
-        plan = plan.select(tally.alias(name))
-    elif wt is None and not sort and _by_document(table, names):
-        plain = plan.select(key.alias(str(place)) for place, key in enumerate(keys))
+        total = col(wt).cast(pl.Int128).sum() if is_whole else summed(col(wt).cast(pl.Float64).fill_nan(None))
+    if wt is None and _by_document(rows, names):
+        plain = rows.lazy().select(key.alias(str(place)) for place, key in enumerate(keys))
         runs = plain.sort(pl.all(), nulls_last=True).select(runs=pl.struct(pl.all()).rle()).unnest("runs")
         values = [pl.col("value").struct[place].alias(key) for place, key in enumerate(names)]
         plan = runs.select(*values, pl.col("len").alias(name))
     else:
-        plan = plan.group_by(keys).agg(tally.alias(name))
-        plan = plan.sort(cols([name] * sort + names), descending=[True] * sort + [False] * len(keys), nulls_last=True)
-    return like(frame, plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan)
+        plan = rows.lazy().group_by(keys).agg(total.alias(name)) if keys else rows.lazy().select(total.alias(name))
+    return (plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan).collect()
+
+
+def _in_order(counts: pl.DataFrame, names: list[str], name: str, sort: bool) -> pl.DataFrame:
+    order, descending = [name] * sort + names, [True] * sort + [False] * len(names)
+    if not order or (not sort and counts.is_sorted(order, nulls_last=True)):
+        return counts
+    return counts.sort(cols(order), descending=descending, nulls_last=True)
 
 
 def _fits(totals: pl.Series) -> None:
@@ -144,12 +171,12 @@ def _fits(totals: pl.Series) -> None:
         raise ValueError("A total of `wt` is too large for Int64. Cast the column to pl.Float64.")
 
 
-def _by_document(table: Polars, names: list[str]) -> bool:
+def _by_document(table: pl.DataFrame, names: list[str]) -> bool:
     """Whether the rows are tokens in the order of their short documents.
 
     Then there are nearly as many groups as rows, and to sort first is twice as quick as to hash and then sort.
     """
-    if not (isinstance(table, pl.DataFrame) and len(names) > 1 and table.height > 100_000):
+    if not (len(names) > 1 and table.height > 100_000):
         return False
     ids = pull(table, names[0])
     return ids.dtype.is_integer() and ids.is_sorted() and ids.gather_every(1000).n_unique() > table.height / 2000

@@ -22,8 +22,11 @@ from tidynb._frames import (
     require_free,
     require_one,
 )
+from tidynb._streaming import in_pieces
 from tidynb.text.cleaning import require_text
 from tidynb.text.tokenizer import OPTION_NAMES, Kind, Splitter, StopWords, Tokenizer
+
+_PIECE_BYTES = 2**20
 
 
 def unnest_tokens(
@@ -102,8 +105,9 @@ paragraph_break, stopwords, stem, format
         require(table, collapse=collapse)
         table = like(table, _collapsed(table.lazy(), input, names_of(collapse)))
     require_free(table.collect_schema().keys() - ({input} if drop else set()), [output], "unnest_tokens")
-    plan = table.lazy()
-    if isinstance(table, pl.DataFrame):
+    if isinstance(table, pl.LazyFrame):
+        plan = in_pieces(table, _PIECE_BYTES)
+    else:
         # Fed a block at a time, polars has no long lists of tokens to copy together before it explodes them.
         sizes = [len(block) for block in tokenizer._blocks(pull(table, input), input)]
         starts = itertools.accumulate(sizes, initial=0)

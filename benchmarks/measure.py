@@ -1,0 +1,53 @@
+"""Time one side of one job, in a process of its own. run.py calls this. It reads /proc, so it needs Linux."""
+
+import json
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import polars as pl
+
+
+def megabytes(field):
+    return (
+        next(int(line.split()[1]) for line in Path("/proc/self/status").read_text().splitlines() if field in line)
+        / 1024
+    )
+
+
+def collected(result):
+    return result.collect() if isinstance(result, pl.LazyFrame) else result
+
+
+def timed(function):
+    """The best of up to three runs, or five that are short; the first one's extra memory; and the last result."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before, times = megabytes("VmRSS"), []
+    while (len(times) < 3 and sum(times) < 4) or (len(times) < 5 and sum(times) < 1.5):
+        result, start = None, time.perf_counter()
+        result = collected(function())
+        times.append(time.perf_counter() - start)
+        if len(times) == 1:
+            memory = megabytes("VmHWM") - before
+    return min(times), memory, result
+
+
+def main(number, side, *paths):
+    from jobs import JOBS, summary
+
+    warnings.simplefilter("ignore")
+    job, report = JOBS[int(number)], {"seconds": []}
+    start = job.ours if side == "ours" else job.peers[side]
+    for path in paths:
+        table = pl.read_parquet(path).rechunk()
+        seconds, report["memory"], result = timed(start(table))
+        report["seconds"].append(seconds)
+    if side == "ours":
+        report["lazy"], report["pandas"] = (timed(start(given))[0] for given in (table.lazy(), table.to_pandas()))
+        result = collected(job.check(table)()) if job.check and job.peers else result
+    print("\n" + json.dumps(report | {"answer": summary(result)}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,34 @@
+# Times one R peer for run.py. Usage: Rscript peers.R CODE TABLE...
+suppressMessages({
+  library(dplyr); library(tidytext); stringi::stri_locale_set("en_US")
+})
+arguments <- commandArgs(TRUE)
+code <- parse(text = readLines(arguments[1]))
+megabytes <- function(field) as.numeric(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE))) / 1024
+
+summary_of <- function(result) {
+  if (is.matrix(result)) return(c(nrow(result), sum(result %*% seq_len(ncol(result))), sum(do.call(pmax, as.data.frame(result)))))
+  if (!is.data.frame(result)) return(result)
+  last <- result[[ncol(result)]]
+  if (!is.character(last)) return(c(length(last), sum(abs(as.numeric(last)))))
+  last <- last[!is.na(last) & last != ""]
+  c(length(last), sum(nchar(last) * ((seq_along(last) - 1) %% 97)))
+}
+
+seconds <- c()
+for (path in arguments[-1]) {
+  d <- as_tibble(nanoparquet::read_parquet(path))
+  invisible(gc())
+  cat("5", file = "/proc/self/clear_refs")
+  before <- megabytes("VmRSS")
+  times <- c()
+  while (length(times) < 3 && sum(times) < 4) {
+    result <- NULL
+    start <- Sys.time()
+    result <- suppressWarnings(suppressMessages(eval(code)))
+    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+    if (length(times) == 1) memory <- megabytes("VmHWM") - before
+  }
+  seconds <- c(seconds, min(times))
+}
+cat("\n", jsonlite::toJSON(list(seconds = seconds, memory = memory, answer = summary_of(result)), digits = NA), "\n")

@@ -1,0 +1,121 @@
+"""Print the table of docs/performance.md. Words on the command line choose the jobs whose names hold them."""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from corpora import CORPORA, prepared
+from jobs import JOBS
+
+HERE = Path(__file__).parent
+COLUMNS = [
+    "Job",
+    "Input",
+    "Peer",
+    "Peer's s",
+    "Eager s",
+    "Ratio",
+    "Goal",
+    "Lazy",
+    "pandas",
+    "A tenth",
+    "100 rows",
+    "MB",
+    "Peer's MB",
+]
+# A few tokens of a peer's differ, and R's kernel densities are read off a coarse grid.
+TOLERANCE = {"words to counts": 1e-4, "kwic": 1e-2, "fit and augment, kernel, 4 columns": 1e-3}
+
+
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def measured(number, side, paths):
+    if isinstance(code := JOBS[number].peers.get(side), str):
+        (script := paths[0].with_name("peer.R")).write_text(code)
+        report = output_of("Rscript", HERE / "peers.R", script, *paths)
+        return report | {"memory": report["memory"][0]}
+    return output_of(sys.executable, HERE / "measure.py", str(number), side, *paths)
+
+
+def inputs(folder, corpus, stage):
+    """Files of 100 rows, a tenth of the rows, and all."""
+    paths = [folder / f"{corpus} {stage} {size}.parquet" for size in range(3)]
+    if not paths[-1].exists():
+        frame = CORPORA[corpus]()
+        for path, rows in zip(paths, [100, frame.height // 10, frame.height], strict=True):
+            if frame.height > 1 or path == paths[-1]:
+                prepared(frame.head(rows), stage).write_parquet(path)
+    return [path for path in paths if path.exists()]
+
+
+def figure(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 1 else f"{number:.2g}"
+
+
+def row(number, corpus, folder):
+    job = JOBS[number]
+    paths = inputs(folder, corpus, job.stage)
+    ours, peers = measured(number, "ours", paths), {name: measured(number, name, paths) for name in job.peers}
+    for name, peer in peers.items():
+        pairs = zip(ours["answer"], peer["answer"], strict=True)
+        if not all(math.isclose(a, b, rel_tol=TOLERANCE.get(job.name, 1e-6)) for a, b in pairs):
+            raise RuntimeError(f"The answers differ: ours is {ours['answer']}, and {name}'s {peer['answer']}")
+    times = [ours["seconds"][-1], ours["lazy"], ours["pandas"], *ours["seconds"][-2::-1]]
+    if not peers:
+        cells = [
+            "",
+            "",
+            figure(times[0]),
+            "",
+            "",
+            *(f"{figure(each)} s" for each in times[1:]),
+            f"{ours['memory']:.0f}",
+            "",
+        ]
+        return [job.name, corpus, *cells]
+    name, peer = min(peers.items(), key=lambda item: item[1]["seconds"][-1])
+    theirs = [peer["seconds"][-1]] * 3 + peer["seconds"][-2::-1]
+    ratio, *others = (f"{figure(b / a)}×" for a, b in zip(times, theirs, strict=True))
+    goal = f"{job.target}×" + " **missed**" * (theirs[0] / times[0] < job.target)
+    cells = [figure(theirs[0]), figure(times[0]), ratio, goal, *[*others, "", ""][:4]]
+    return [job.name, corpus, name, *cells, f"{ours['memory']:.0f}", f"{peer['memory']:.0f}"]
+
+
+def import_seconds(module):
+    def once():
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(5))
+
+
+def main(words):
+    failed = False
+    print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * 3}{'--:|' * (len(COLUMNS) - 3)}")
+    with tempfile.TemporaryDirectory() as folder:
+        for number, job in enumerate(JOBS):
+            for corpus in job.corpora:
+                if not words or any(word in f"{job.name} @ {corpus}" for word in words):
+                    try:
+                        print(f"| {' | '.join(row(number, corpus, Path(folder)))} |", flush=True)
+                    except (RuntimeError, FileNotFoundError) as error:
+                        failed = True
+                        print(f"{job.name} on {corpus} failed: {error}", file=sys.stderr, flush=True)
+    print(
+        f"\n`import polars, tidynb` takes {import_seconds('polars, tidynb') / import_seconds('polars'):.2f} times `import polars`."
+    )
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

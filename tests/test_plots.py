@@ -1,0 +1,208 @@
+"""Charts are checked by their data and their layout, not their pixels."""
+
+import itertools
+
+import numpy as np
+import plotnine as p9
+import polars as pl
+import pytest
+from helpers import training
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+import tidynb as tn
+from tidynb.plots import lettering
+
+ODD_WORDS = ["$$", "$5 to $10", "a___b", r"\frac$x$"]
+ODD = pl.DataFrame({"my words": ODD_WORDS * 2, "^k$": ["$a$"] * 4 + ["<b>x</b>"] * 4, "n": [1, 2, 3, 4, 8, 7, 6, 5]})
+
+
+def drawn(plot):
+    figure = plot.draw()
+    FigureCanvasAgg(figure).draw()
+    return figure
+
+
+def read(text):
+    """What a reader sees. It must not have been taken for a formula."""
+    seen, is_math = text._preprocess_math(text.get_text())
+    assert not is_math
+    return seen
+
+
+def texts(figure):
+    ticks = [label for axes in figure.axes for label in (*axes.get_xticklabels(), *axes.get_yticklabels())]
+    others = [*figure.texts, *(each for part in figure.artists for each in part.findobj(Text))]
+    inside = [each for axes in figure.axes for each in axes.texts]
+    return [
+        text for text in dict.fromkeys([*ticks, *others, *inside]) if text.get_visible() and text.get_text().strip()
+    ]
+
+
+def assert_tidy(figure):
+    """No text is cut off by the edge of the figure, and no upright text touches another."""
+    boxes = {text: text.get_window_extent().padded(-0.5) for text in texts(figure)}
+    assert [
+        text for text, box in boxes.items() if not all(figure.bbox.contains(*corner) for corner in box.corners())
+    ] == []
+    upright = [text for text in boxes if text.get_rotation() % 90 == 0]
+    assert [(a, b) for a, b in itertools.combinations(upright, 2) if boxes[a].overlaps(boxes[b])] == []
+
+
+@pytest.fixture(scope="module")
+def novels():
+    words = tn.unnest_tokens(tn.datasets.austen_books().with_row_index(), "word", "text", stopwords=tn.stop_words())
+    return tn.count(words.with_columns(passage=pl.col("index") // 10), "book", "passage", "word")
+
+
+@pytest.fixture(scope="module")
+def model(rows):
+    return tn.naive_bayes(rows, "kind", "text", "x", "colour", tn.kde("y"), tn.poisson("visits"))
+
+
+CHARTS = {
+    "top words": lambda d: tn.plot_top_words(d.novels, by="book"),
+    "top words, 20 classes": lambda d: tn.plot_top_words(
+        d.novels.with_columns(g=pl.col("passage") // 368), by="g", n=5
+    ),
+    "log odds": lambda d: tn.plot_top_words(tn.bind_log_odds(d.counts, "word", "id"), value="log_odds"),
+    "top terms": lambda d: tn.plot_top_words(d.model.top_terms()),
+    "comparison": lambda d: tn.plot_word_comparison(d.novels, "book", "Emma", "Persuasion", labels=300),
+    "difference": lambda d: tn.plot_word_difference(d.novels, "book", "Emma", "Persuasion"),
+    "network": lambda d: tn.plot_word_network(
+        tn.pairwise_cor(d.novels.filter(pl.len().over("word") > 100), "word", "passage")
+    ),
+    "balance": lambda d: tn.plot_class_balance(d.novels, "book"),
+    **{
+        f"likelihoods of {name}": lambda d, name=name: tn.plot_likelihoods(d.model, name)
+        for name in ["text", "x", "y", "colour", "visits"]
+    },
+    "explanation": lambda d: tn.plot_explanation(d.model, d.rows, 3),
+    "confusion": lambda d: tn.plot_confusion(d.novels.with_columns(predicted=pl.col("book").shuffle(0)), "book"),
+    "roc": lambda d: tn.plot_roc(d.scored, "kind"),
+    "roc of two": lambda d: tn.plot_roc({"one": d.scored, "two": d.model.augment(d.rows)}, "kind"),
+    "calibration": lambda d: tn.plot_calibration(d.scored, "kind"),
+    "tuning": lambda d: tn.plot_tuning(
+        tn.tune(
+            d.rows,
+            "kind",
+            "text",
+            folds=2,
+            grid={"alpha": [0.01, 1], "weight": ["count", "binary"], "min_count": [1, 9]},
+        )
+    ),
+    "tuning of families": lambda d: tn.plot_tuning(tn.tune(d.rows, "kind", "x", folds=2)),
+    "posterior": lambda d: tn.plot_posterior(0, 3, prior=(0.5, 0.5)),
+}
+
+
+@pytest.mark.parametrize("name", CHARTS)
+def test_nothing_is_clipped_or_overlaps(request, name):
+    class Data:
+        __getattr__ = staticmethod(request.getfixturevalue)
+
+    plot = CHARTS[name](Data())
+    assert isinstance(plot, p9.ggplot)
+    assert_tidy(drawn(plot))
+
+
+@pytest.mark.parametrize("theme", [None, p9.theme_bw()])
+def test_words_are_as_written_and_ordered_within_each_facet(theme):
+    figure = drawn(tn.plot_top_words(ODD, "my words", by="^k$") + theme)
+    assert [[read(label) for label in axes.get_yticklabels()] for axes in figure.axes] == [ODD_WORDS, ODD_WORDS[::-1]]
+    assert {"$a$", "<b>x</b>"} <= set(map(read, texts(figure)))
+
+
+def test_the_other_charts_show_words_as_written_too():
+    model = tn.naive_bayes(ODD, "^k$", tn.categorical("my words"))
+    scored = model.augment(ODD)
+    for plot, want in [
+        (tn.plot_word_comparison(ODD, "^k$", "$a$", "<b>x</b>", "my words"), [*ODD_WORDS, "more in $a$"]),
+        (tn.plot_word_difference(ODD, "^k$", "$a$", "<b>x</b>", "my words"), [*ODD_WORDS, "more in $a$"]),
+        (tn.plot_word_network(ODD, "my words", "^k$"), ODD_WORDS),
+        (tn.plot_likelihoods(model), [*ODD_WORDS, "$a$"]),
+        (tn.plot_explanation(model, ODD), ["my words = $$", "for $a$"]),
+        (tn.plot_class_balance(ODD, "^k$"), ["$a$"]),
+        (tn.plot_confusion(scored, "^k$"), ["$a$"]),
+        (tn.plot_roc(scored, "^k$"), ["$a$ (AUC 0.500)"]),
+    ]:
+        assert set(want) <= set(map(read, texts(drawn(plot))))
+
+
+def test_reorder_within_in_a_users_own_chart():
+    data = ODD.rename({"my words": "w", "^k$": "k"}).with_columns(
+        tn.reorder_within("w", "n", "k"), k=pl.col("k").rank("dense")
+    )
+    plot = (
+        p9.ggplot(data, p9.aes("w", "n")) + p9.geom_col() + p9.facet_wrap("k", scales="free") + tn.scale_x_reordered()
+    )
+    assert [[read(label) for label in axes.get_xticklabels()] for axes in drawn(plot).axes] == [
+        ODD_WORDS,
+        ODD_WORDS[::-1],
+    ]
+
+
+def test_a_large_table_is_summed_before_it_is_drawn(convert):
+    tokens = pl.DataFrame({"word": ["fig", "fig", "oak", None], "n": [1, 2, 2, 9]})
+    assert tn.plot_top_words(convert(tokens)).data[["term", "value"]].to_numpy().tolist() == [["fig", 3], ["oak", 2]]
+
+
+def test_a_long_roc_curve_is_thinned():
+    p = np.random.default_rng(0).random(100_000)
+    points = tn.plot_roc(pl.DataFrame({"y": p > p[::-1], "prob_true": p}), "y").data
+    assert 1000 < len(points) < 5000
+    assert np.trapezoid(points["y"], points["x"]) == pytest.approx(5 / 6, abs=0.01)
+
+
+def test_the_most_telling_word_is_labelled():
+    counts = pl.DataFrame(
+        {"k": ["a"] * 3 + ["b"] * 3, "word": ["same", "rare", "telling"] * 2, "n": [900, 1, 300, 900, 9, 20]}
+    )
+    assert [read(text) for text in drawn(tn.plot_word_comparison(counts, "k", "a", "b", labels=1)).axes[0].texts] == [
+        "telling"
+    ]
+
+
+def test_an_explanation_adds_up_to_the_log_odds():
+    model = tn.naive_bayes(training(A=["fig fig fig oak tea"], B=["kiwi"]), "y", tn.multinomial("x"))
+    bars = tn.plot_explanation(model, "fig fig oak tea kiwi", n=1).data
+    assert bars["term"].tolist() == ["fig", "(4 others)"]
+    assert bars["value"].sum() == pytest.approx(np.log((4 * 4 * 2 * 2 / 9**5) / (2 / 5**5)))
+
+
+def test_a_missing_font_gives_one_warning(monkeypatch):
+    monkeypatch.setattr(lettering, "_installed", list)
+    with pytest.warns(UserWarning, match="Noto Sans CJK, Noto Sans Devanagari") as caught:
+        drawn(tn.plot_top_words(pl.DataFrame({"word": ["葡萄酒", "किताब"], "n": 1})))
+    assert len(caught) == 1
+
+
+def test_an_installed_font_is_used(monkeypatch):
+    # DejaVu Sans lacks this script letter, and a font that comes with matplotlib has it.
+    monkeypatch.setattr(
+        lettering, "_installed", lambda: [("STIXGeneral", lettering.font_manager.findfont("STIXGeneral"))]
+    )
+    figure = drawn(tn.plot_top_words(pl.DataFrame({"word": ["𝒜", "b"], "n": 1})))
+    assert all("STIXGeneral" in label.get_fontfamily() for label in figure.axes[0].get_yticklabels())
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda table: tn.plot_top_words(table),
+        lambda table: tn.plot_word_difference(table, "y", "a", "b"),
+        lambda table: tn.plot_word_network(table, "word", "y", "n"),
+        lambda table: tn.plot_class_balance(table, "y"),
+        lambda table: tn.plot_confusion(table, "y", "word"),
+        lambda table: tn.plot_roc(table, "y"),
+        lambda table: tn.plot_calibration(table, "y"),
+    ],
+)
+def test_an_empty_table_is_an_error(draw):
+    with pytest.raises(ValueError, match="nothing to"):
+        draw(pl.DataFrame(schema={"word": pl.String, "y": pl.String, "n": pl.Int64, "prob_a": pl.Float64}))
+
+
+def test_too_many_facets_are_refused():
+    with pytest.raises(ValueError, match="61 values of 'id'"):
+        tn.plot_top_words(pl.DataFrame({"word": "fig", "n": 1, "id": range(61)}), by="id")

@@ -1,0 +1,179 @@
+"""The three jobs."""
+
+import functools
+import os
+import pickle
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import cloudpickle
+import polars as pl
+from distributed import Client
+
+from tidynb._checks import PathLike, as_path
+from tidynb._frames import Columns, cols, names_of, private, require
+from tidynb.distributed.files import Part, Paths
+from tidynb.distributed.tasks import open_parts, reduce
+from tidynb.models.feature import Feature, Features
+from tidynb.models.inference import Spec, choose_columns, resolve
+from tidynb.models.model import NaiveBayes
+from tidynb.models.posterior import warn_about
+from tidynb.models.priors import Prior, check_prior
+from tidynb.models.statistics import BATCH_BYTES, Statistics, batches, gather
+from tidynb.tables.counting import count
+from tidynb.text.tokenizer import Kind, Tokenizer
+from tidynb.text.unnest import unnest_tokens
+
+Options: TypeAlias = Mapping[str, Any] | None
+#: A file's rows that no class could have, and some of the values that training never saw, by column.
+Notes: TypeAlias = tuple[int, dict[str, pl.Series]]
+
+
+def naive_bayes(
+    paths: Paths, label: str, *features: Spec, client: Client, prior: Prior = None, read_options: Options = None
+) -> NaiveBayes:
+    """`tidynb.naive_bayes` for all the rows of many files.
+
+    Parameters
+    ----------
+    paths
+        Parquet, CSV or TSV files that every worker can read: a path, a folder, a glob, or a list of them.
+    features
+        Any that can be merged, which is all but tf-idf weights. Families are inferred once, from the first rows.
+    read_options
+        For `pl.scan_csv` or `pl.scan_parquet`, such as `{"separator": ";"}`.
+
+    Examples
+    --------
+    >>> tn.datasets.iris().write_parquet(folder / "iris.parquet")
+    >>> tn.distributed.naive_bayes(folder / "*.parquet", "species", client=client).classes
+    ['setosa', 'versicolor', 'virginica']
+    """
+    parts = open_parts(paths, client, read_options)
+    empty = _empty(parts)
+    chosen = choose_columns(empty, label, features)
+    if fixed := [name for name, spec in chosen.items() if spec and not spec.template.mergeable]:
+        raise ValueError(f"The tf_idf weights of {fixed[0]!r} need all the rows in one place. Use 'count' or 'binary'.")
+    resolved = client.submit(_resolve, parts, label, chosen, pure=False).result()
+    prior = check_prior(prior, resolved)
+    merge = functools.partial(Statistics.merged, label=label, features=resolved)
+    statistics = reduce(client, "Fitting", parts, _aggregate, merge, label, resolved)
+    statistics.check(label, resolved, empty.schema)
+    return NaiveBayes(label, resolved, statistics, prior)
+
+
+def _empty(parts: Sequence[Part]) -> pl.DataFrame:
+    return pl.DataFrame(schema=parts[0].schema)
+
+
+def _resolve(parts: Sequence[Part], label: str, chosen: dict[str, Features | None]) -> tuple[Feature, ...]:
+    sample: list[pl.DataFrame] = []
+    for part in [] if all(chosen.values()) else parts:
+        with part.named_in_errors():
+            sample.append(next(batches(part.scan(), [label, *chosen])))
+        if sum(each.estimated_size() for each in sample) > BATCH_BYTES / 2:
+            break
+    return resolve(chosen, pl.concat(sample) if sample else _empty(parts))
+
+
+def _aggregate(part: Part, label: str, features: Sequence[Feature]) -> Statistics:
+    return gather(batches(part.scan(), [label, *(feature.column for feature in features)]), label, features)
+
+
+def count_tokens(
+    paths: Paths,
+    output: str,
+    input: str,
+    token: Kind | Tokenizer = "words",
+    *,
+    client: Client,
+    by: Columns | None = None,
+    sort: bool = False,
+    read_options: Options = None,
+) -> pl.DataFrame:
+    """`unnest_tokens`, then `count` by the columns `by` and the token. For stop words, pass a `Tokenizer`.
+
+    The result comes back to this process, so count by class and not by document. For `paths` and `read_options`, see
+    `naive_bayes`.
+
+    Examples
+    --------
+    >>> tn.datasets.austen_books().write_parquet(folder / "austen.parquet")
+    >>> tn.distributed.count_tokens(folder, "word", "text", client=client, sort=True).row(0)
+    ('the', 26351)
+    """
+    parts = open_parts(paths, client, read_options)
+    keys = [*names_of(by), output]
+    require(_empty(parts), by=by, input=input)
+    counter = functools.partial(_count, output=output, input=input, token=token, keys=keys)
+    counter(_empty(parts).lazy()).collect_schema()  # Wrong arguments fail here, and not once for each file.
+    merge = functools.partial(_merge_counts, keys=keys)
+    total = reduce(client, "Counting", parts, lambda part: counter(part.scan()).collect(), merge)
+    return count(total, keys, wt=private("n"), sort=sort)
+
+
+def _count(rows: pl.LazyFrame, output: str, input: str, token: Kind | Tokenizer, keys: list[str]) -> pl.LazyFrame:
+    wanted = rows.select(cols(dict.fromkeys([*keys[:-1], input])))
+    return count(unnest_tokens(wanted, output, input, token, drop=input not in keys[:-1]), keys, name=private("n"))
+
+
+def _merge_counts(parts: list[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
+    return count(pl.concat(parts), keys, wt=private("n"), name=private("n"))
+
+
+def augment(
+    paths: Paths, model: NaiveBayes, folder: PathLike, *, client: Client, read_options: Options = None
+) -> list[Path]:
+    """Write `model.augment` of each file to a Parquet file in `folder`, and return their paths, in order.
+
+    The folder must be new or empty, and shared with the workers. The files appear once all are complete, so a run
+    that fails leaves none. For `paths` and `read_options`, see `naive_bayes`.
+
+    Examples
+    --------
+    >>> tn.datasets.iris().write_parquet(folder / "iris.parquet")
+    >>> model = tn.naive_bayes(tn.datasets.iris(), "species")
+    >>> written = tn.distributed.augment(folder / "iris.parquet", model, folder / "scored", client=client)
+    >>> tn.metrics(pl.read_parquet(written), "species")["accuracy"].item()
+    0.96
+    """
+    if not isinstance(model, NaiveBayes):
+        raise TypeError(f"`model` must be a fitted NaiveBayes, but got {type(model).__name__}.")
+    target = as_path(folder, "folder").absolute()
+    if target.exists() and any(not each.name.startswith(".") for each in target.iterdir()):
+        raise FileExistsError(f"`folder` {target} isn't empty, and nothing in it will be overwritten. Name a new one.")
+    parts = open_parts(paths, client, read_options)
+    model.augment(_empty(parts))  # Wrong columns fail here, and not once for each file.
+    names = {part.path: f"{place:06}-{Path(part.path).stem}.parquet" for place, part in enumerate(parts)}
+
+    target.mkdir(parents=True, exist_ok=True)
+    (drafts := target / f".{uuid.uuid4().hex}").mkdir()
+    try:
+        # The result of a task, unlike scattered data, can be made again if its worker is lost.
+        shared = client.submit(pickle.loads, cloudpickle.dumps(model), pure=False)
+        places: Any = client.submit(dict, [(path, drafts / name) for path, name in names.items()], pure=False)
+        notes = reduce(client, "Scoring", parts, _score, _merge_notes, shared, places)
+        for name in names.values():
+            os.replace(drafts / name, target / name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+    warn_about(*notes)
+    return [target / name for name in names.values()]
+
+
+def _score(part: Part, model: NaiveBayes, places: dict[str, Path]) -> Notes:
+    notes: list[Notes] = []
+    # A worker that is thought lost may still be writing, so each attempt has a file of its own.
+    attempt = places[part.path].with_name(uuid.uuid4().hex)
+    model._augment(part.scan(), lambda *each: notes.append(each)).lazy().sink_parquet(attempt)
+    os.replace(attempt, places[part.path])
+    return _merge_notes(notes)
+
+
+def _merge_notes(notes: list[Notes]) -> Notes:
+    columns = {column for _, unseen in notes for column in unseen}
+    values = {name: pl.concat(unseen[name] for _, unseen in notes if name in unseen) for name in columns}
+    return sum(rows for rows, _ in notes), {name: each.unique().sort().head(20) for name, each in values.items()}
