@@ -2,6 +2,8 @@
 
 import dataclasses
 import io
+import itertools
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -129,10 +131,8 @@ def text_model(name, corpora, family, targets, make=pipeline, **settings):
 
 
 def sklearn_bigrams(text):
-    import re
-
     words = re.findall(r"\b\w\w+\b", text.lower())
-    return words + [f"{a} {b}" for a, b in zip(words, words[1:], strict=False)]  # noqa: RUF007
+    return words + [f"{a} {b}" for a, b in itertools.pairwise(words)]
 
 
 def one_message(tokenizer):
@@ -174,7 +174,8 @@ def their_search(table):
     from sklearn.model_selection import GridSearchCV
 
     search = GridSearchCV(pipeline(), {"nb__alpha": GRID["alpha"]}, cv=given_folds(table))
-    return lambda x=texts(table): [search.fit(*x).best_score_]
+    x, y = texts(table)
+    return lambda: [search.fit(x, y).best_score_]
 
 
 def best_accuracy(*args, **options):

@@ -111,9 +111,8 @@ def main(words):
                     except (RuntimeError, FileNotFoundError) as error:
                         failed = True
                         print(f"{job.name} on {corpus} failed: {error}", file=sys.stderr, flush=True)
-    print(
-        f"\n`import polars, tidynb` takes {import_seconds('polars, tidynb') / import_seconds('polars'):.2f} times `import polars`."
-    )
+    ratio = import_seconds("polars, tidynb") / import_seconds("polars")
+    print(f"\n`import polars, tidynb` takes {ratio:.2f} times `import polars`.")
     return failed
 
 

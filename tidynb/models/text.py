@@ -103,8 +103,15 @@ class TextFeature(Feature):
         # Each block of text is boiled down to counts by class while it is still in the cache.
         blocks = self.require_tokenizer()._blocks(rows["value"], self.column)
         pairs = list(zip(blocks, np.split(labels, np.cumsum([len(block) for block in blocks])), strict=False))
-        tables = parallel_map(lambda pair: self.aggregate_documents(self._count_block(pair[0]), pair[1]), pairs)
+        tables = parallel_map(lambda pair: self._aggregate_block(*pair), pairs)
         return self.merge(pl.concat(tables)) if len(tables) > 1 else tables[0]
+
+    def _aggregate_block(self, texts: pl.Series, labels: Ints) -> pl.DataFrame:
+        if self.weight == "binary":
+            return self.aggregate_documents(self._count_block(texts), labels)
+        tokens = self.require_tokenizer()._tokens(texts)
+        by_class = tally(tokens.values, np.repeat(labels, np.diff(tokens.offsets)), int(labels.max(initial=0)) + 1)
+        return _with_documents(as_table(by_class[0], n=by_class[1]), labels[texts.is_not_null().to_numpy()])
 
     def aggregate_documents(self, documents: Documents, labels: Ints) -> pl.DataFrame:
         """The statistics of documents that are already counted."""
@@ -113,12 +120,8 @@ class TextFeature(Feature):
             matrices = {"n": weights, "docs": documents.occurs}
         else:
             matrices = {"n": self.weigh(documents, None)}
-        per_term = as_table(
-            documents.vocabulary, **{name: column_sums(each, labels) for name, each in matrices.items()}
-        )
-        classes, texts = np.unique(labels[documents.present].astype(np.int32), return_counts=True)
-        per_class = pl.DataFrame({"label": classes} | dict.fromkeys(matrices, texts.astype(np.float64)))
-        return pl.concat([per_term, per_class], how="diagonal")
+        sums = {name: column_sums(matrix, labels) for name, matrix in matrices.items()}
+        return _with_documents(as_table(documents.vocabulary, **sums), labels[documents.present])
 
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
         vocabulary, matrix = tally_table(stacked.drop_nulls("term"))
@@ -130,3 +133,10 @@ class TextFeature(Feature):
         vocabulary, matrix = tally_table(cells, "n", classes)
         totals = tally_table(cells, "docs", classes)[1] if self.weight == "tf_idf" else matrix
         return TextLikelihoods(self, vocabulary, matrix, totals @ np.ones(classes), documents)
+
+
+def _with_documents(per_term: pl.DataFrame, labels: Ints) -> pl.DataFrame:
+    """Add the rows that count each class's documents."""
+    classes, texts = np.unique(labels.astype(np.int32), return_counts=True)
+    columns = {"label": classes, "term": pl.Series([None] * len(classes), dtype=pl.String)}
+    return pl.concat([per_term, pl.DataFrame(columns | dict.fromkeys(per_term.columns[2:], texts.astype(np.float64)))])

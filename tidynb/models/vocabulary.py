@@ -20,6 +20,12 @@ def _hashes(terms: pl.Series, low_bits: int) -> NDArray[np.int64]:
     return terms.hash().to_numpy().view(np.int64) & -(1 << low_bits)
 
 
+def _firsts(terms: pl.Series) -> Positions:
+    """Where each run of equal terms starts."""
+    changes = (terms.slice(1) != terms.slice(0, max(len(terms) - 1, 0))).arg_true().to_numpy()
+    return np.append(0, changes + 1)[: len(terms)]
+
+
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:
     #: A term's number is its place here.
@@ -42,19 +48,19 @@ class Vocabulary:
             # Each term's place rides in the low bits, because `sort` is several times as quick as `argsort`.
             keys |= order
             keys.sort()
-            order = keys & ((1 << low_bits) - 1)
+            np.bitwise_and(keys, (1 << low_bits) - 1, out=order)
             keys -= order
             terms = terms.gather(order.astype(np.uint32))
 
-        differs = (terms[1:] != terms[:-1]).to_numpy()
-        if len(shared := np.unique(keys[1:][differs & (keys[1:] == keys[:-1])])):
+        firsts = _firsts(terms)
+        distinct = keys.take(firsts)
+        if len(shared := np.unique(distinct[1:][distinct[1:] == distinct[:-1]])):
             # Different terms have one key, and may be interleaved.
             at = np.concatenate([np.arange(*np.searchsorted(keys, [key, key + 1])) for key in shared])
             mixed = pl.DataFrame({"key": keys[at], "term": terms.gather(at), "order": order[at]}).sort(pl.all())
             terms, order[at] = terms.clone().scatter(at, mixed["term"]), mixed["order"].to_numpy()
-            differs = (terms[1:] != terms[:-1]).to_numpy()
+            firsts = _firsts(terms)
 
-        firsts = np.flatnonzero(np.append(True, differs)[: len(terms)])
         # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
         vocabulary = cls(terms.gather(firsts.astype(np.uint32)) + "", keys.take(firsts), low_bits)
         return vocabulary, order, np.append(firsts, len(terms))

@@ -169,8 +169,10 @@ class Tokenizer:
         return texts.map_batches(self._lists, pl.List(pl.String), is_elementwise=True)
 
     def _lists(self, column: pl.Series) -> pl.Series:
-        lists = [self._tokens(block).to_lists(block.is_null()) for block in self._blocks(column, column.name)]
-        return pl.concat(lists, rechunk=False)
+        return pl.concat(map(self._block_lists, self._blocks(column, column.name)))
+
+    def _block_lists(self, texts: pl.Series) -> pl.Series:
+        return self._tokens(texts).to_lists(texts.is_null() if texts.has_nulls() else None)
 
     def _blocks(self, column: pl.Series, name: str) -> list[pl.Series]:
         """A column, checked, in the pieces that `_tokens` takes."""
@@ -198,7 +200,7 @@ class Tokenizer:
 
     def _units(self, texts: pl.Series) -> Tokens:
         """The tokens before stop words, stems and n-grams."""
-        texts = texts.fill_null("")
+        texts = texts.fill_null("") if texts.has_nulls() else texts
         if self.format == "html":
             texts = visible_text(texts)
         if self.normalize:

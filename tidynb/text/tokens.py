@@ -16,6 +16,10 @@ Positions: TypeAlias = NDArray[np.int64]
 
 NEWLINE = ord("\n")
 
+# glibc gives freed memory back to the system once it exceeds twice the largest array freed so far, so each block's
+# working arrays would be faulted in afresh, at a third of the total time. One larger array, never touched, ends that.
+np.empty(30 * 2**20, np.uint8)
+
 # An Arrow string view is 16 bytes: a 4-byte length, then either the whole string (up to 12 bytes, padded
 # with zeros) or its first 4 bytes, a buffer number and an offset. This is also how polars stores strings.
 _VIEW, _LENGTH, _INLINE, _PREFIX = 16, 4, 12, 4
@@ -39,7 +43,7 @@ class Tokens:
 
     def to_lists(self, is_null: pl.Series | None = None) -> pl.Series:
         values = self.values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-        mask = is_null.rechunk().to_arrow() if is_null is not None and is_null.any() else None
+        mask = is_null.rechunk().to_arrow() if is_null is not None else None
         return pl.Series(pa.LargeListArray.from_arrays(self.offsets, values, mask=mask))
 
     def with_values(self, values: pl.Series) -> "Tokens":
@@ -88,14 +92,15 @@ class Run:
         """The byte ranges as tokens, without a pass over each one's characters."""
         lengths = ends - starts
         windows: NDArray[np.void] = np.ndarray(len(self.data) - _VIEW + 1, "V16", self.data, strides=(1,))
-        views = windows[starts - _LENGTH].view(np.int32)
+        windows_at = starts - _LENGTH
+        views = windows[windows_at].view(np.int32)
         views &= _TEXT_IN_VIEW.take(lengths, mode="clip").view(np.int32)
         views[0::4] = lengths
         long = np.flatnonzero(lengths > _INLINE)
         views[3::4][long] = starts[long]
         buffers = [None, pa.py_buffer(views), pa.py_buffer(self.data)]
         values = pl.Series(pa.Array.from_buffers(pa.string_view(), len(starts), buffers))
-        return Tokens(values, np.searchsorted(starts, self.offsets))
+        return Tokens(values, np.searchsorted(windows_at, self.offsets - _LENGTH))
 
 
 def starts_character(data: Bytes) -> Mask:

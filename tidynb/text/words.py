@@ -50,7 +50,8 @@ def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = F
     if strip_punct and not len(hard):
         # No token touches the next, so starts and ends take turns.
         edges = np.flatnonzero(keep[:-1] != keep[1:])
-        starts, ends = edges[0::2] + 1, edges[1::2] + 1
+        edges += 1
+        starts, ends = edges[0::2], edges[1::2]
     else:
         joined = keep[:-1] & keep[1:]  # Whether bytes i and i + 1 are in the same token.
         if not strip_punct:
@@ -59,7 +60,7 @@ def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = F
         if len(hard):
             _ask_icu(data, classes, icu.stretches_around(data, hard), keep, joined, strip_punct)
         starts, ends = np.flatnonzero(keep[1:] > joined) + 1, np.flatnonzero(keep[:-1] > joined) + 1
-    unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct else starts[:0]
+    unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct and (classes == JOINER).any() else starts[:0]
     if strip_numeric:
         unwanted = np.union1d(unwanted, _numbers(data, classes, ends))
     if len(unwanted):
