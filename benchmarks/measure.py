@@ -24,7 +24,7 @@ def timed(function):
     """The best of up to three runs, or five that are short; the first one's extra memory; and the last result."""
     Path("/proc/self/clear_refs").write_text("5")
     before, times = megabytes("VmRSS"), []
-    while (len(times) < 3 and sum(times) < 4) or (len(times) < 5 and sum(times) < 1.5):
+    while (len(times) < 3 and sum(times) < 2) or (len(times) < 5 and sum(times) < 0.9):
         result, start = None, time.perf_counter()
         result = collected(function())
         times.append(time.perf_counter() - start)

@@ -22,7 +22,7 @@ for (path in arguments[-1]) {
   cat("5", file = "/proc/self/clear_refs")
   before <- megabytes("VmRSS")
   times <- c()
-  while (length(times) < 3 && sum(times) < 4) {
+  while (length(times) < 3 && sum(times) < 2) {
     result <- NULL
     start <- Sys.time()
     result <- suppressWarnings(suppressMessages(eval(code)))

@@ -100,6 +100,13 @@ def test_an_update_may_bring_a_class_and_leaves_the_old_model_alone():
         MODEL.update(training(a=["tea"]))
 
 
+def test_a_fit_is_not_refused_for_tokens_that_it_never_holds(monkeypatch, rows):
+    monkeypatch.setattr("tidynb.text.tokenizer.MAX_ROWS", 200)
+    monkeypatch.setattr("tidynb.text.tokenizer._BLOCK_BYTES", 200)
+    model = tn.naive_bayes(rows, "kind", tn.multinomial("text", tokenizer=tn.Tokenizer("ngrams", n=2, n_min=1)))
+    assert model.likelihoods()["n"].sum() == sum(2 * len(text.split()) - 1 for text in rows["text"])
+
+
 def test_merged_moments_keep_their_digits():
     parts = [tn.naive_bayes(training(A=[1e9 + a], B=[0.0]), "y") for a in (1, 2, 3)]
     assert sum(parts).likelihoods()["sd"][0] == approx(1, rel=1e-12)

@@ -70,6 +70,18 @@ def test_counting_many_short_documents():
     assert tn.count(frame, "^a$", "value").rows() == want
 
 
+@pytest.mark.parametrize("options", [{}, {"wt": "id", "sort": True}])
+def test_a_lazy_frame_is_counted_piece_by_piece(monkeypatch, words, options):
+    monkeypatch.setattr("tidynb.tables.counting._PIECE_BYTES", 1000)
+
+    def both(table):
+        return tn.count(table, "kind", "word", **options).join(
+            tn.count(table, "word"), on="word", maintain_order="left"
+        )
+
+    assert both(words.lazy()).filter(kind="b").head(5).collect().equals(both(words).filter(kind="b").head(5))
+
+
 def test_top_n_breaks_ties_by_the_key():
     tied = pl.DataFrame({"word": ["pear", "fig", "kiwi"], "n": 1})
     assert tn.top_n(tied, 2, "n", with_ties=False)["word"].to_list() == ["fig", "kiwi"]

@@ -80,7 +80,7 @@ class TextFeature(Feature):
 
     def count(self, texts: pl.Series, *, parallel: bool = False) -> Documents:
         """Tokenize, and count by term and document."""
-        blocks = self.require_tokenizer()._blocks(texts, self.column)
+        blocks = self.require_tokenizer()._blocks(texts, self.column, all_kept=not self.mergeable)
         return Documents.concat(parallel_map(self._count_block, blocks, parallel=parallel))
 
     def _count_block(self, texts: pl.Series) -> Documents:
@@ -101,7 +101,7 @@ class TextFeature(Feature):
         if not self.mergeable:
             return self.aggregate_documents(self.count(rows["value"], parallel=True), labels)
         # Each block of text is boiled down to counts by class while it is still in the cache.
-        blocks = self.require_tokenizer()._blocks(rows["value"], self.column)
+        blocks = self.require_tokenizer()._blocks(rows["value"], self.column, all_kept=False)
         pairs = list(zip(blocks, np.split(labels, np.cumsum([len(block) for block in blocks])), strict=False))
         tables = parallel_map(lambda pair: self._aggregate_block(*pair), pairs)
         return self.merge(pl.concat(tables)) if len(tables) > 1 else tables[0]

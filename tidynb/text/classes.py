@@ -1,13 +1,14 @@
 """Sorting characters into classes, by polars' Unicode tables."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tidynb.text.tokens import Bytes, Positions, starts_character
+from tidynb.text.tokens import Bytes
 
 
 class CharacterClasses:
@@ -18,23 +19,29 @@ class CharacterClasses:
 
     def __init__(self, patterns: Mapping[int, str], default: int) -> None:
         matches = [pl.when(pl.first().str.contains(pattern)).then(kind) for kind, pattern in patterns.items()]
+        self._kinds = list(patterns)
         self._classify = pl.coalesce(*matches, default)
         # Filled in as characters turn up: to classify all of Unicode would cost every process half a second.
         self._known = np.zeros(0x110000, np.uint8)
         self._ascii = pa.array(np.resize(self._of_points(np.arange(128, dtype=np.uint32)), 256))
 
-    def of_bytes(self, data: Bytes) -> tuple[Bytes, Positions]:
-        """The class of each byte, and where the bytes outside ASCII are."""
+    def of_bytes(self, data: Bytes) -> tuple[Bytes, set[int]]:
+        """The class of each byte, and the classes that occur outside ASCII."""
         classes = self._ascii.take(data).to_numpy()
-        wide = np.flatnonzero(data >= 0x80)
-        if len(wide):
-            encoded = data[wide]
-            points = np.frombuffer(encoded.tobytes().decode().encode("utf-32-le"), np.uint32)
-            classes = classes.copy()
-            classes[wide] = self._of_points(points).take(np.cumsum(starts_character(encoded)) - 1)
-        return classes, wide
+        if not len(firsts := np.flatnonzero(data >= 0xC0)):
+            return classes, set()
+        # UTF-8 keeps the top bits of a code point in its first byte, and six more in each of the others.
+        lead = data.take(firsts)
+        points = (lead & 0x1F).astype(np.uint32) << 6 | data[1:].take(firsts) & 0x3F
+        three, four = np.flatnonzero(lead >= 0xE0), np.flatnonzero(lead >= 0xF0)
+        points[three] = points[three] << 6 | data[firsts[three] + 2] & 0x3F
+        points[four] = (points[four] & 0x7FFF) << 6 | data[firsts[four] + 3] & 0x3F
+        found, classes = self._of_points(points), classes.copy()
+        classes[firsts] = classes[1:][firsts] = found
+        classes[firsts[three] + 2], classes[firsts[four] + 3] = found[three], found[four]
+        return classes, {kind for kind in self._kinds if (found == kind).any()}
 
-    def _of_points(self, points: NDArray[np.uint32]) -> Bytes:
+    def _of_points(self, points: NDArray[np.integer[Any]]) -> Bytes:
         classes = self._known.take(points)
         if classes.all():
             return classes

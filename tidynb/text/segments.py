@@ -26,10 +26,10 @@ def characters(texts: pl.Series, *, strip_space: bool, strip_punct: bool) -> Tok
     """Cut texts into grapheme clusters: a letter with its accents is one, and so is an emoji family."""
     run = Run.of(texts)
     data = run.data
-    classes, wide = _CLASSES.of_bytes(data)
+    classes, present = _CLASSES.of_bytes(data)
     is_start = starts_character(data)
-    if len(hard := wide[classes[wide] == CLUSTERS]):
-        at = icu.stretches_around(data, hard)
+    if CLUSTERS in present:
+        at = icu.stretches_around(data, np.flatnonzero(classes == CLUSTERS))
         is_start[at] = False
         is_start[at[icu.segment_starts(CharacterBreaker, data[at])]] = True
     line_feeds = np.flatnonzero(data == NEWLINE)

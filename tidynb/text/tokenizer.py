@@ -174,11 +174,13 @@ class Tokenizer:
     def _block_lists(self, texts: pl.Series) -> pl.Series:
         return self._tokens(texts).to_lists(texts.is_null() if texts.has_nulls() else None)
 
-    def _blocks(self, column: pl.Series, name: str) -> list[pl.Series]:
-        """A column, checked, in the pieces that `_tokens` takes."""
+    def _blocks(self, column: pl.Series, name: str, *, all_kept: bool = True) -> list[pl.Series]:
+        """A column, checked, in the pieces that `_tokens` takes. A model keeps only one piece's tokens at a time."""
         texts = as_strings(column, name)
-        self._check_size(texts, name)
-        return list(blocks(texts, _BLOCK_BYTES))
+        pieces = list(blocks(texts, _BLOCK_BYTES))
+        for held in [texts] if all_kept else pieces:
+            self._check_size(held, name)
+        return pieces
 
     def _tokens(self, texts: pl.Series) -> Tokens:
         """All the steps, for one block of Strings."""

@@ -72,17 +72,19 @@ def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = F
 
 def _byte_classes(data: Bytes, strip_punct: bool) -> tuple[Bytes, Positions]:
     """The class of each byte, and the bytes that call for ICU."""
-    classes, wide = _CLASSES.of_bytes(data)
-    found = classes[wide]
-    hard = [wide[(found == RARE) | (found == UNSPACED)]]
+    classes, present = _CLASSES.of_bytes(data)
 
+    def where(kind: int) -> Positions:
+        return np.flatnonzero(classes == kind) if kind in present else np.empty(0, np.int64)
+
+    hard = [where(RARE), where(UNSPACED)]
     # WB4: a combining mark is part of the character before it.
-    if len(marks := wide[found == MARK]):
+    if len(marks := where(MARK)):
         base = classes[np.maximum.accumulate(np.where(np.diff(marks, prepend=-1) > 1, marks, 0)) - 1]
         classes[marks[base >= DIGIT]] = base[base >= DIGIT]
         hard.append(marks[(base < DIGIT) & ((base > MARK) | (not strip_punct))])
     # WB7a to WB7c: Hebrew words may hold quotes.
-    after = wide[classes[wide] == HEBREW] + 1
+    after = where(HEBREW) + 1
     hard.append(after[(data[after] == ord("'")) | (data[after] == ord('"'))])
     return classes, np.concatenate(hard)
 
