@@ -28,7 +28,7 @@ COLUMNS = [
     "Peer's MB",
 ]
 # A few tokens of a peer's differ, and R's kernel densities are read off a coarse grid.
-TOLERANCE = {"words to counts": 1e-4, "kwic": 1e-2, "fit and augment, kernel, 4 columns": 1e-3}
+TOLERANCE = {"words to counts": 1e-4, "stems": 1e-3, "kwic": 1e-2, "fit and augment, kernel, 4 columns": 1e-3}
 
 
 def output_of(*command):

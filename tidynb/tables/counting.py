@@ -1,7 +1,7 @@
 """dplyr's verbs for tables of tokens, where polars has no short way to say the same."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 import polars as pl
@@ -28,6 +28,7 @@ from tidynb._frames import (
     summed,
     within,
 )
+from tidynb._parallel import parallel_map
 from tidynb._streaming import deferred, folded, pieces
 
 _PIECE_BYTES = 2**24
@@ -124,21 +125,25 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
     if wt is not None:
         require_numeric(require_one(table, wt=wt), wt=wt)
     rows = table.select(cols(dict.fromkeys([*names, *names_of(wt)])) or pl.repeat(None, pl.len()))
-    if isinstance(rows, pl.DataFrame):
-        return cast(F, _in_order(_tally(rows, names, wt, name), names, name, sort))
 
-    def compute() -> pl.DataFrame:
-        # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
-        stream = pieces(rows, _PIECE_BYTES)
+    def counted(stream: Iterator[pl.DataFrame]) -> pl.DataFrame:
         first = next(stream)
         stream = itertools.chain([first], stream)
-        if _by_document(first, names):  # The result is about as large as the rows, so pieces would save nothing.
-            stream = iter([pl.concat(stream)])
+        if wt is None and _by_document(first, names):
+            # The result is about as large as the rows, so pieces would save nothing.
+            stream = iter([whole := pl.concat(stream)])
+            if not sort and _by_document(whole, names):
+                return _tally_by_document(whole, name)
         parts = (_tally(piece, names, wt, name) for piece in stream)
         total = folded(parts, lambda held: _tally(pl.concat(held), names, name, name), len)
-        return _in_order(total, names, name, sort)
+        order, descending = [name] * sort + names, [True] * sort + [False] * len(names)
+        return total.sort(cols(order), descending=descending, nulls_last=True) if order else total
 
-    return cast(F, deferred(compute, _tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema))
+    if isinstance(rows, pl.DataFrame):
+        return cast(F, counted(iter([rows])))
+    # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
+    result = _tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
+    return cast(F, deferred(lambda: counted(pieces(rows, _PIECE_BYTES)), result))
 
 
 def _tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
@@ -149,21 +154,25 @@ def _tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> p
     else:
         # Whole numbers are summed with room to spare, so that a total too large for Int64 fails and doesn't wrap.
         total = col(wt).cast(pl.Int128).sum() if is_whole else summed(col(wt).cast(pl.Float64).fill_nan(None))
-    if wt is None and _by_document(rows, names):
-        plain = rows.lazy().select(key.alias(str(place)) for place, key in enumerate(keys))
-        runs = plain.sort(pl.all(), nulls_last=True).select(runs=pl.struct(pl.all()).rle()).unnest("runs")
-        values = [pl.col("value").struct[place].alias(key) for place, key in enumerate(names)]
-        plan = runs.select(*values, pl.col("len").alias(name))
-    else:
-        plan = rows.lazy().group_by(keys).agg(total.alias(name)) if keys else rows.lazy().select(total.alias(name))
+    plan = rows.lazy().group_by(keys).agg(total.alias(name)) if keys else rows.lazy().select(total.alias(name))
     return (plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan).collect()
 
 
-def _in_order(counts: pl.DataFrame, names: list[str], name: str, sort: bool) -> pl.DataFrame:
-    order, descending = [name] * sort + names, [True] * sort + [False] * len(names)
-    if not order or (not sort and counts.is_sorted(order, nulls_last=True)):
-        return counts
-    return counts.sort(cols(order), descending=descending, nulls_last=True)
+def _tally_by_document(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The counts, in order: sort a few documents at a time, which fit the cache, and measure the runs."""
+    plain = rows.rename({key: str(place) for place, key in enumerate(rows.columns)})
+    edges = [*plain["0"].search_sorted(plain["0"].gather_every(50_000)).unique().sort(), rows.height]
+
+    def runs(span: tuple[int, int]) -> pl.DataFrame:
+        ordered = plain[slice(*span)].lazy().sort(pl.all(), nulls_last=True, multithreaded=False).with_row_index()
+        differs = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in plain.columns)
+        start = pl.col("index").cast(pl.Int64)
+        length = start.shift(-1, fill_value=span[1] - span[0]) - start
+        return ordered.filter(differs).select(*plain.columns, length).collect(engine="in-memory")
+
+    counts = pl.concat(parallel_map(runs, list(itertools.pairwise(edges))))
+    counts.columns = [*rows.columns, name]
+    return counts
 
 
 def _fits(totals: pl.Series) -> None:
@@ -179,7 +188,12 @@ def _by_document(table: pl.DataFrame, names: list[str]) -> bool:
     if not (len(names) > 1 and table.height > 100_000):
         return False
     ids = pull(table, names[0])
-    return ids.dtype.is_integer() and ids.is_sorted() and ids.gather_every(1000).n_unique() > table.height / 2000
+    return (
+        ids.dtype.is_integer()
+        and not ids.has_nulls()
+        and ids.is_sorted()
+        and ids.gather_every(1000).n_unique() > table.height / 2000
+    )
 
 
 def top_n(frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True) -> F:

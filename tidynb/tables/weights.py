@@ -184,9 +184,19 @@ def _rows(frame: Frame, term: str, document: str, n: str, function: str, new: li
 
 
 def _with_docs(rows: pl.LazyFrame) -> pl.LazyFrame:
-    # Rows may repeat a term within a document, so it won't do to count them.
-    docs = DOCUMENT.filter(N > 0).n_unique().over(TERM)
-    return rows.with_columns(docs.cast(pl.Int64).alias(private("docs")))
+    cells = pl.struct(document=DOCUMENT, term=TERM, used=N > 0)
+    return rows.with_columns(cells.map_batches(_docs, pl.Int64).alias(private("docs")))
+
+
+def _docs(cells: pl.Series) -> pl.Series:
+    """The documents that use each row's term. Rows may repeat a term in a document, so it won't do to count them."""
+    rows = cells.struct.unnest()
+    docs = pl.col("document").filter(pl.col("used")).n_unique()
+    if not any(dtype.is_nested() for dtype in rows.dtypes) and rows.is_sorted(rows.columns):
+        # As `count` leaves them, repeats are neighbours, which is quicker to see.
+        is_first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in rows.columns)
+        rows, docs = rows.with_columns(pl.col("used") & is_first), pl.col("used").sum()
+    return rows.lazy().select(docs.over("term").cast(pl.Int64)).collect().to_series()
 
 
 def _with_documents(rows: pl.LazyFrame, documents: Documents, document: str) -> pl.LazyFrame:

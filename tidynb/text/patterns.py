@@ -20,8 +20,6 @@ def lines(texts: pl.Series) -> Tokens:
 
 
 def paragraphs(texts: pl.Series, paragraph_break: str) -> Tokens:
-    if "\n" in paragraph_break and "\r" not in paragraph_break:
-        texts = texts.str.replace_all(paragraph_break.replace("\n", "\r\n"), paragraph_break, literal=True)
     tokens = Tokens.from_lists(texts.str.split(paragraph_break)).non_empty()
     return tokens.with_values(spaced(tokens.values))
 
