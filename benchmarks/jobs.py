@@ -12,7 +12,7 @@ import polars as pl
 import tidynb as tn
 
 STOP = tn.stop_words()
-AS_SKLEARN = tn.Tokenizer("matches", pattern=r"\b\w\w+\b", normalize=False)
+AS_SKLEARN = tn.Tokenizer("matches", pattern=r"[\p{L}\p{N}_]{2,}", normalize=False)
 BIGRAMS = tn.Tokenizer("ngrams", n=2, n_min=1)
 GRID = {"alpha": [0.01, 0.1, 1.0]}
 
@@ -214,10 +214,10 @@ def two_groups(function):
     return lambda table: function(table, "group", "Oregon", "California")
 
 
-def in_r(options):
+def in_r(options, columns="d[1:4]"):
     """naivebayes on the first four columns, as a fit and its scores of all rows."""
     return {
-        "naivebayes": f'predict(naivebayes::naive_bayes(d[1:4], factor(d$group), {options}), d[1:4], type = "prob")'
+        "naivebayes": f'predict(naivebayes::naive_bayes(x <- {columns}, factor(d$group), {options}), x, type = "prob")'
     }
 
 
@@ -264,7 +264,7 @@ JOBS = [
     *fit_and_score("Gaussian", REALS, tn.gaussian(pl.all(), ddof=0), lambda: estimator("GaussianNB"), arrays, [4, 4]),
     *fit_and_score("categorical", CODES, tn.categorical(pl.all()), lambda: estimator("CategoricalNB"), arrays, [2, 2]),
     Job("fit and augment, kernel, 4 columns", REALS, fit_four(tn.kde), in_r("usekernel = TRUE")),
-    Job("fit and augment, Poisson, 4 columns", CODES, fit_four(tn.poisson), in_r("usepoisson = TRUE")),
+    Job("fit and augment, Poisson, 4 columns", CODES, fit_four(tn.poisson), in_r("usepoisson = TRUE", "as.data.frame(lapply(d[1:4], as.integer))")),
     Job("cross_validate", POSTS, resampled(tn.cross_validate), {"scikit-learn": their_cross_validation}, 25, check=resampled(tn.cross_validate, AS_SKLEARN)),
     Job("tune, 3 candidates", POSTS, resampled(best_accuracy, grid=GRID), {"scikit-learn": their_search}, 50, check=resampled(best_accuracy, AS_SKLEARN, grid=GRID)),
     Job("partition", REALS, lambda d: lambda: [tn.partition(d, "group")[0].height], {"caret": "{rows <- caret::createDataPartition(factor(d$group), p = 0.8)[[1]]; d[-rows, ]; nrow(d[rows, ])}"}),

@@ -10,7 +10,7 @@ summary_of <- function(result) {
   if (is.matrix(result)) return(c(nrow(result), sum(result %*% seq_len(ncol(result))), sum(do.call(pmax, as.data.frame(result)))))
   if (!is.data.frame(result)) return(result)
   last <- result[[ncol(result)]]
-  if (!is.character(last)) return(c(length(last), sum(abs(as.numeric(last)))))
+  if (!is.character(last)) return(c(length(last), sum(abs(as.numeric(last[is.finite(last)])))))
   last <- last[!is.na(last) & last != ""]
   c(length(last), sum(nchar(last) * ((seq_along(last) - 1) %% 97)))
 }

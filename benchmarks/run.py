@@ -108,7 +108,7 @@ def main(words):
                 if not words or any(word in f"{job.name} @ {corpus}" for word in words):
                     try:
                         print(f"| {' | '.join(row(number, corpus, Path(folder)))} |", flush=True)
-                    except (RuntimeError, FileNotFoundError) as error:
+                    except (RuntimeError, TypeError, ValueError, FileNotFoundError) as error:
                         failed = True
                         print(f"{job.name} on {corpus} failed: {error}", file=sys.stderr, flush=True)
     ratio = import_seconds("polars, tidynb") / import_seconds("polars")

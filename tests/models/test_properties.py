@@ -126,6 +126,13 @@ def test_a_lazy_frame_is_fitted_batch_by_batch_in_one_pass(monkeypatch, rows):
     assert sum(seen) == big.height
 
 
+@given(tables(), st.sampled_from([(1, 2), (2, 3), (2, 70)]), st.sampled_from(["ngrams", "character_shingles"]))
+def test_ngrams_counted_as_numbers_are_the_ngrams(frame, lengths, kind):
+    tokenizer = tn.Tokenizer(kind, n_min=lengths[0], n=lengths[1], stopwords=["oak"] if kind == "ngrams" else None)
+    found = tn.naive_bayes(frame, "y", tn.multinomial("t", tokenizer=tokenizer)).likelihoods().filter(pl.col("n") > 0)
+    assert found[:, :3].rows() == tn.count(tn.unnest_tokens(frame, "term", "t", tokenizer), "y", "term").rows()
+
+
 def test_terms_whose_hashes_collide_stay_apart(monkeypatch, rows, sk):
     monkeypatch.setattr(
         vocabulary, "_hashes", lambda terms, bits: terms.str.len_bytes().to_numpy().astype(np.int64) << bits

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from tidynb._checks import check_choice, check_number, check_whole
 from tidynb._parallel import parallel_map
 from tidynb.models.feature import Feature, Floats, Ints, per_class
+from tidynb.models.ngram_counts import count_by_class
 from tidynb.models.terms import (
     Counts,
     Documents,
@@ -104,14 +105,22 @@ class TextFeature(Feature):
         blocks = self.require_tokenizer()._blocks(rows["value"], self.column, all_kept=False)
         pairs = list(zip(blocks, np.split(labels, np.cumsum([len(block) for block in blocks])), strict=False))
         tables = parallel_map(lambda pair: self._aggregate_block(*pair), pairs)
-        return self.merge(pl.concat(tables)) if len(tables) > 1 else tables[0]
+        return self.merge(pl.concat(tables))
 
     def _aggregate_block(self, texts: pl.Series, labels: Ints) -> pl.DataFrame:
         if self.weight == "binary":
             return self.aggregate_documents(self._count_block(texts), labels)
-        tokens = self.require_tokenizer()._tokens(texts)
-        by_class = tally(tokens.values, np.repeat(labels, np.diff(tokens.offsets)), int(labels.max(initial=0)) + 1)
-        return _with_documents(as_table(by_class[0], n=by_class[1]), labels[texts.is_not_null().to_numpy()])
+        tokenizer, table = self.require_tokenizer(), None
+        if tokenizer.n and tokenizer.n_min and not tokenizer.k:
+            table = count_by_class(
+                tokenizer._members(texts), labels, tokenizer.n_min, tokenizer.n, tokenizer.ngram_delim or ""
+            )
+        if table is None:
+            tokens = tokenizer._tokens(texts)
+            owners = np.repeat(labels, np.diff(tokens.offsets))
+            vocabulary, matrix = tally(tokens.values, owners, int(labels.max(initial=0)) + 1)
+            table = as_table(vocabulary, n=matrix)
+        return _with_documents(table, labels[texts.is_not_null().to_numpy()])
 
     def aggregate_documents(self, documents: Documents, labels: Ints) -> pl.DataFrame:
         """The statistics of documents that are already counted."""
@@ -124,15 +133,22 @@ class TextFeature(Feature):
         return _with_documents(as_table(documents.vocabulary, **sums), labels[documents.present])
 
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
-        vocabulary, matrix = tally_table(stacked.drop_nulls("term"))
-        return pl.concat([as_table(vocabulary, n=matrix), super().merge(stacked.filter(pl.col("term").is_null()))])
+        cells, documents = _split(stacked)
+        vocabulary, matrix = tally_table(cells)
+        return pl.concat([as_table(vocabulary, n=matrix), super().merge(documents)])
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> TextLikelihoods:
-        documents = per_class(statistics.filter(pl.col("term").is_null()), "n", classes)
-        cells = statistics.drop_nulls("term")
+        cells, texts = _split(statistics)
+        documents = per_class(texts, "n", classes)
         vocabulary, matrix = tally_table(cells, "n", classes)
         totals = tally_table(cells, "docs", classes)[1] if self.weight == "tf_idf" else matrix
         return TextLikelihoods(self, vocabulary, matrix, totals @ np.ones(classes), documents)
+
+
+def _split(statistics: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows of terms, and those that count documents."""
+    is_term = statistics["term"].is_not_null()
+    return statistics.filter(is_term), statistics.filter(~is_term)
 
 
 def _with_documents(per_term: pl.DataFrame, labels: Ints) -> pl.DataFrame:

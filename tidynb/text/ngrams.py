@@ -6,20 +6,21 @@ import polars as pl
 from tidynb.text.tokens import Positions, Run, Tokens
 
 
+def room_after(tokens: Tokens) -> Positions:
+    """How many tokens there are from each one to the end of its text, or to a null."""
+    nulls = tokens.values.is_null().arg_true().to_numpy().astype(np.int64)
+    stops = np.sort(np.concatenate([tokens.offsets, nulls, nulls + 1]))
+    room = np.repeat(stops[1:], np.diff(stops)) - np.arange(len(tokens.values))
+    room[nulls] = 0
+    return room
+
+
 def ngrams(tokens: Tokens, n_min: int, n: int, delimiter: str) -> Tokens:
     """Every run of `n_min` to `n` tokens, by first token and then by length.
 
     A run that holds a null (a stop word) is left out.
     """
-    values = tokens.values
-    # How many tokens there are from each one to the end of its text, or to a null.
-    stops = tokens.offsets
-    if values.has_nulls():
-        nulls = values.is_null().arg_true().to_numpy().astype(np.int64)
-        stops, values = np.sort(np.concatenate([stops, nulls, nulls + 1])), values.fill_null("")
-    room = np.repeat(stops[1:], np.diff(stops)) - np.arange(len(values))
-    if tokens.values.has_nulls():
-        room[nulls] = 0
+    values, room = tokens.values.fill_null(""), room_after(tokens)
     fits = np.stack([room >= length for length in range(n_min, n + 1)], axis=1)
     cell = np.flatnonzero(fits)
     first = cell // fits.shape[1]

@@ -177,6 +177,9 @@ class Tokenizer:
     def _blocks(self, column: pl.Series, name: str, *, all_kept: bool = True) -> list[pl.Series]:
         """A column, checked, in the pieces that `_tokens` takes. A model keeps only one piece's tokens at a time."""
         texts = as_strings(column, name)
+        is_small = len(texts) < 1000 and texts.estimated_size() < min(_BLOCK_BYTES, MAX_TEXT_BYTES)
+        if is_small and not self.n:
+            return [texts]
         pieces = list(blocks(texts, _BLOCK_BYTES))
         for held in [texts] if all_kept else pieces:
             self._check_size(held, name)
@@ -184,6 +187,15 @@ class Tokenizer:
 
     def _tokens(self, texts: pl.Series) -> Tokens:
         """All the steps, for one block of Strings."""
+        tokens = self._members(texts)
+        if not (self.n and self.n_min):
+            return tokens
+        if self.k:
+            return skip_ngrams(tokens, self.n_min, self.n, self.k, self.ngram_delim or "")
+        return ngrams(tokens, self.n_min, self.n, self.ngram_delim or "")
+
+    def _members(self, texts: pl.Series) -> Tokens:
+        """The tokens before they are joined into n-grams."""
         tokens = self._units(texts)
         if self.stopwords:
             is_stop = tokens.values.is_in(pl.Series(self.stopwords).implode())
@@ -194,10 +206,6 @@ class Tokenizer:
             if self.token == "tweets":
                 stemmed = tokens.values.zip_with(tokens.values.str.contains(r"^[#@]|://|(?i)^www\."), stemmed)
             tokens = tokens.with_values(stemmed)
-        if self.n and self.n_min:
-            if self.k:
-                return skip_ngrams(tokens, self.n_min, self.n, self.k, self.ngram_delim or "")
-            return ngrams(tokens, self.n_min, self.n, self.ngram_delim or "")
         return tokens
 
     def _units(self, texts: pl.Series) -> Tokens:
