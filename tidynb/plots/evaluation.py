@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 import plotnine as p9
 import polars as pl
 
-from tidynb._frames import Frame, as_polars
+from tidynb._frames import Frame, Polars, as_polars
+from tidynb._labels import PROBABILITY_PREFIX
 from tidynb.evaluate.confusion import ConfusionMatrix, confusion_matrix
 from tidynb.evaluate.curves import calibration_curve, roc_curve
 from tidynb.plots import style
@@ -79,7 +81,11 @@ def plot_roc(scored: Scored, truth: str) -> p9.ggplot:
     """
     x, y, curve = pl.col("x"), pl.col("y"), ("model", "label")
     points = _curves(
-        scored, lambda table: roc_curve(table, truth), truth, x=1 - pl.col("specificity"), y=pl.col("sensitivity")
+        scored,
+        lambda table: roc_curve(_coarse(table), truth),
+        truth,
+        x=1 - pl.col("specificity"),
+        y=pl.col("sensitivity"),
     )
     points = points.with_columns(area=(x.diff() * (y + y.shift()) / 2).sum().over(curve))
     # Both ends of every stretch that is a two-thousandth of the curve draw the same picture as all the points.
@@ -101,6 +107,20 @@ def plot_roc(scored: Scored, truth: str) -> p9.ggplot:
             show_legend=False,
         )
     return plot
+
+
+def _coarse(scored: Polars) -> Polars:
+    """Many probabilities rounded down to 4,000 of their own values, which moves a curve by less than a pixel."""
+
+    def rounded(column: pl.Series) -> pl.Series:
+        p = column.alias("p").cast(pl.Float64)
+        if len(p) < 20_000 or p.has_nulls() or not p.is_between(0, 1).all():
+            return p
+        steps = np.unique(np.append(np.random.default_rng(0).choice(p.to_numpy(), 4000), 0))
+        return pl.Series(steps.take(np.searchsorted(steps, p.to_numpy(), side="right") - 1))
+
+    chances = pl.selectors.starts_with(PROBABILITY_PREFIX) & pl.selectors.float()
+    return scored.with_columns(chances.map_batches(rounded, pl.Float64))
 
 
 def plot_calibration(scored: Scored, truth: str, *, bins: int = 10) -> p9.ggplot:
