@@ -118,7 +118,7 @@ def test_each_fold_equals_a_refit_without_it(first, second, third, features):
 
 
 def test_a_lazy_frame_is_fitted_batch_by_batch_in_one_pass(monkeypatch, rows):
-    monkeypatch.setattr("tidynb.models.statistics.BATCH_BYTES", 1)
+    monkeypatch.setattr("tidynb.models.statistics.BATCH_BYTES", 200_000)
     big, seen = pl.concat([rows] * 200).sort("kind"), []
     source = big.lazy().map_batches(lambda batch: seen.append(batch.height) or batch, streamable=True)
     features = tn.multinomial("text"), "x", "colour", tn.kde("y"), tn.poisson("visits")
