@@ -51,6 +51,8 @@ def client():
     """A real cluster: two worker processes on loopback."""
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     options = {"n_workers": 2, "threads_per_worker": 1, "env": {"POLARS_MAX_THREADS": "1"}, "silence_logs": 50}
+    # Even without a dashboard the scheduler serves HTTP, by default on a port that another cluster may hold.
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
