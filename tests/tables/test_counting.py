@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import polars as pl
 import pytest
@@ -63,11 +61,27 @@ def test_counting_a_column_called_n_keeps_it():
         assert tn.count(pl.DataFrame({"n": [5, 5]}), "n").to_dicts() == [{"n": 5, "nn": 2}]
 
 
-def test_counting_many_short_documents():
-    random = np.random.default_rng(0)
-    frame = pl.DataFrame({"^a$": np.arange(120_000) // 5, "value": random.choice(list("abc"), 120_000)})
-    want = [(*key, n) for key, n in sorted(Counter(frame.rows()).items())]
-    assert tn.count(frame, "^a$", "value").rows() == want
+@pytest.mark.parametrize("by", [["^a$", "value"], ["value"], ["value", "size", "^a$"], ["size", "kind"]])
+def test_counting_a_large_table(by):
+    random, size = np.random.default_rng(0), 300_000
+    words = pl.Series([None, "", *(f"w{number}" * (number % 7 + 1) for number in range(5000))])
+    frame = pl.DataFrame(
+        {
+            "^a$": np.arange(size) // 5 - 9,
+            "value": words.gather(random.zipf(1.3, size) % len(words)) + "",
+            "size": pl.Series(["small", None, "big"], dtype=pl.Enum(["small", "big"])).gather(np.arange(size) % 3),
+            "kind": pl.Series(["z", "a"], dtype=pl.Categorical).gather(random.integers(2, size=size)),
+        }
+    ).slice(3)
+    plain = frame.rename({"^a$": "id"})
+    keys = [name.replace("^a$", "id") for name in by]
+    want = plain.group_by(keys).len().sort(keys, nulls_last=True)
+    assert tn.count(frame, by).rows() == want.rows()
+
+
+def test_a_null_is_not_the_string_that_it_hides():
+    frame = pl.DataFrame({"word": ["fig"] * 60_000}).select(pl.when(pl.row_index() % 3 > 0).then("word"))
+    assert tn.count(frame, "word").rows() == [("fig", 40_000), (None, 20_000)]
 
 
 @pytest.mark.parametrize("options", [{}, {"wt": "id", "sort": True}])

@@ -1,7 +1,7 @@
 """dplyr's verbs for tables of tokens, where polars has no short way to say the same."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 import polars as pl
@@ -13,7 +13,6 @@ from tidynb._frames import (
     Foreign,
     Frame,
     as_polars,
-    checked,
     col,
     cols,
     comparable,
@@ -25,13 +24,12 @@ from tidynb._frames import (
     require_free,
     require_numeric,
     require_one,
-    summed,
     within,
 )
-from tidynb._parallel import parallel_map
 from tidynb._streaming import deferred, folded, pieces
+from tidynb.tables.tallies import tally
 
-_PIECE_BYTES = 2**24
+_PIECE_BYTES = 2**26
 
 
 def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] | None = None) -> F:
@@ -126,74 +124,16 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
         require_numeric(require_one(table, wt=wt), wt=wt)
     rows = table.select(cols(dict.fromkeys([*names, *names_of(wt)])) or pl.repeat(None, pl.len()))
 
-    def counted(stream: Iterator[pl.DataFrame]) -> pl.DataFrame:
-        first = next(stream)
-        stream = itertools.chain([first], stream)
-        if wt is None and _by_document(first, names):
-            # The result is about as large as the rows, so pieces would save nothing.
-            stream = iter([whole := pl.concat(stream)])
-            if not sort and _by_document(whole, names):
-                return _tally_by_document(whole, name)
-        parts = (_tally(piece, names, wt, name) for piece in stream)
-        total = folded(parts, lambda held: _tally(pl.concat(held), names, name, name), len)
-        order, descending = [name] * sort + names, [True] * sort + [False] * len(names)
-        return total.sort(cols(order), descending=descending, nulls_last=True) if order else total
+    def counted(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        parts = (tally(piece, names, wt, name) for piece in stream)
+        total = folded(parts, lambda held: tally(pl.concat(held), names, name, name), len)
+        return total.sort(col(name), descending=True, maintain_order=True) if sort else total
 
     if isinstance(rows, pl.DataFrame):
-        return cast(F, counted(iter([rows])))
+        return cast(F, counted([rows]))
     # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
-    result = _tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
+    result = tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
     return cast(F, deferred(lambda: counted(pieces(rows, _PIECE_BYTES)), result))
-
-
-def _tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
-    """The counts, in any order."""
-    keys, is_whole = cols(names), wt is None or not (rows.schema[wt].is_float() or rows.schema[wt].is_decimal())
-    if wt is None:
-        total = pl.len()
-    else:
-        # Whole numbers are summed with room to spare, so that a total too large for Int64 fails and doesn't wrap.
-        total = col(wt).cast(pl.Int128).sum() if is_whole else summed(col(wt).cast(pl.Float64).fill_nan(None))
-    plan = rows.lazy().group_by(keys).agg(total.alias(name)) if keys else rows.lazy().select(total.alias(name))
-    return (plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan).collect()
-
-
-def _tally_by_document(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    """The counts, in order: sort a few documents at a time, which fit the cache, and measure the runs."""
-    plain = rows.rename({key: str(place) for place, key in enumerate(rows.columns)})
-    edges = [*plain["0"].search_sorted(plain["0"].gather_every(50_000)).unique().sort(), rows.height]
-
-    def runs(span: tuple[int, int]) -> pl.DataFrame:
-        ordered = plain[slice(*span)].lazy().sort(pl.all(), nulls_last=True, multithreaded=False).with_row_index()
-        differs = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in plain.columns)
-        start = pl.col("index").cast(pl.Int64)
-        length = start.shift(-1, fill_value=span[1] - span[0]) - start
-        return ordered.filter(differs).select(*plain.columns, length).collect(engine="in-memory")
-
-    counts = pl.concat(parallel_map(runs, list(itertools.pairwise(edges))))
-    counts.columns = [*rows.columns, name]
-    return counts
-
-
-def _fits(totals: pl.Series) -> None:
-    if totals.dtype == pl.Int128 and totals.cast(pl.Int64, strict=False).has_nulls():
-        raise ValueError("A total of `wt` is too large for Int64. Cast the column to pl.Float64.")
-
-
-def _by_document(table: pl.DataFrame, names: list[str]) -> bool:
-    """Whether the rows are tokens in the order of their short documents.
-
-    Then there are nearly as many groups as rows, and to sort first is twice as quick as to hash and then sort.
-    """
-    if not (len(names) > 1 and table.height > 100_000):
-        return False
-    ids = pull(table, names[0])
-    return (
-        ids.dtype.is_integer()
-        and not ids.has_nulls()
-        and ids.is_sorted()
-        and ids.gather_every(1000).n_unique() > table.height / 2000
-    )
 
 
 def top_n(frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True) -> F:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from tidynb._arrays import to_arrow, to_numpy
 from tidynb.text.tokens import Bytes
 
 
@@ -23,11 +23,11 @@ class CharacterClasses:
         self._classify = pl.coalesce(*matches, default)
         # Filled in as characters turn up: to classify all of Unicode would cost every process half a second.
         self._known = np.zeros(0x110000, np.uint8)
-        self._ascii = pa.array(np.resize(self._of_points(np.arange(128, dtype=np.uint32)), 256))
+        self._ascii = to_arrow(np.resize(self._of_points(np.arange(128, dtype=np.uint32)), 256))
 
     def of_bytes(self, data: Bytes) -> tuple[Bytes, set[int]]:
         """The class of each byte, and the classes that occur outside ASCII."""
-        classes = self._ascii.take(data).to_numpy()
+        classes = to_numpy(self._ascii.take(to_arrow(data)))
         if not len(firsts := np.flatnonzero(data >= 0xC0)):
             return classes, set()
         # UTF-8 keeps the top bits of a code point in its first byte, and six more in each of the others.

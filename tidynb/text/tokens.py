@@ -10,6 +10,8 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tidynb._arrays import to_arrow
+
 Bytes: TypeAlias = NDArray[np.uint8]
 Mask: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.int64]
@@ -42,9 +44,8 @@ class Tokens:
         return cls(lists.explode(empty_as_null=False, keep_nulls=False), offsets)
 
     def to_lists(self, is_null: pl.Series | None = None) -> pl.Series:
-        values = self.values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-        mask = is_null.rechunk().to_arrow() if is_null is not None else None
-        return pl.Series(pa.LargeListArray.from_arrays(self.offsets, values, mask=mask))
+        mask = None if is_null is None else to_arrow(is_null)
+        return pl.Series(pa.LargeListArray.from_arrays(to_arrow(self.offsets), to_arrow(self.values), mask=mask))
 
     def with_values(self, values: pl.Series) -> "Tokens":
         return Tokens(values, self.offsets)
