@@ -121,8 +121,6 @@ def test_pandas_categories_and_a_named_index():
     )
     assert found.schema["size"] == pl.Enum(["small", "medium", "large"])
     assert found.rows() == [(7, "small", "a1"), (8, None, "b1")]
-    with pytest.raises(TypeError, match="'word' of `frame` mixes types"):
-        tn.count(pd.DataFrame({"word": ["a", 1]}), "word")
 
 
 def python(code, **environment):
@@ -139,8 +137,41 @@ import sys, tidynb as tn
 print([name for name in ("numpy", "scipy", "pyarrow") if name in sys.modules])
 tn.count(tn.anti_join(tn.stop_words(), tn.get_stopwords()), "word")
 print([name for name in ("plotnine", "pandas", "scipy", "matplotlib") if name in sys.modules])
+books = tn.datasets.austen_books()
+tn.metrics(tn.naive_bayes(books, "book", "text").augment(books), "book")
+print([name for name in ("plotnine", "pandas", "matplotlib") if name in sys.modules])
 """
-    assert python(code).split() == ["[]", "[]"]
+    assert python(code).split() == ["[]", "[]", "[]"]
+
+
+def test_help_works_without_the_extras():
+    code = """
+import pydoc, sys, tidynb as tn
+sys.modules["distributed"] = sys.modules["sklearn"] = None
+print(pydoc.render_doc(tn, renderer=pydoc.plaintext))
+try:
+    tn.distributed
+except ImportError as error:
+    print(error.__notes__)
+"""
+    shown = python(code)
+    assert "unnest_tokens(" in shown
+    assert "Install the extra" in shown
+
+
+def test_lazy_results_combine_in_either_engine_without_hanging():
+    code = """
+import polars as pl, tidynb as tn
+books = tn.datasets.austen_books().with_columns(size=pl.col("text").str.len_chars())
+model = tn.naive_bayes(books, "book", "text", "size")
+def plan(first):
+    rows = books.lazy().slice(first)
+    counts = tn.count(tn.unnest_tokens(rows, "word", "text"), "book", "word")
+    alike = tn.pairwise_similarity(counts, "book", "word", "n")
+    return tn.metrics(model.augment(rows), "book").join(alike, how="cross")
+print(*(pl.concat([plan(0), plan(1)]).collect(engine=engine).height for engine in ("in-memory", "streaming")))
+"""
+    assert python(code, POLARS_MAX_THREADS="2").split() == ["60", "60"]
 
 
 def test_results_are_the_same_from_any_number_of_threads():

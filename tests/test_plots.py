@@ -147,6 +147,20 @@ def test_a_large_table_is_summed_before_it_is_drawn(convert):
     assert tn.plot_top_words(convert(tokens)).data[["term", "value"]].to_numpy().tolist() == [["fig", 3], ["oak", 2]]
 
 
+def test_top_words_on_either_side_of_zero():
+    felt = pl.DataFrame({"word": ["good", "miss", "ok"], "value": [5, -9, 1]})
+    assert tn.plot_top_words(felt, value="value", n=2).data["term"].tolist() == ["good", "ok"]
+    both = tn.plot_top_words(felt, value="value", n=2, absolute=True).data
+    assert both[["term", "group"]].to_numpy().tolist() == [["miss", "negative"], ["good", "positive"]]
+
+
+def test_bigrams_read_from_left_to_right():
+    pairs = pl.DataFrame({"item1": ["white", "clipper"], "item2": ["house", "chip"], "n": [2, 1]})
+    links = tn.plot_word_network(pairs).data
+    assert links["a"].tolist() == ["white", "clipper"]
+    assert (links["x"] < links["xend"]).all()
+
+
 def test_a_long_roc_curve_is_thinned():
     p = np.random.default_rng(0).random(100_000)
     points = tn.plot_roc(pl.DataFrame({"y": p > p[::-1], "prob_true": p}), "y").data

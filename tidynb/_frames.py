@@ -53,6 +53,7 @@ def _require_distinct(names: list[str], argument: str) -> None:
 
 def _pandas_to_arrow(frame: Any, argument: str) -> Any:
     import pyarrow as pa
+    from pandas.api.types import infer_dtype, is_scalar
 
     # A named index is data, such as an id. An unnamed one is only a row number.
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
@@ -63,6 +64,10 @@ def _pandas_to_arrow(frame: Any, argument: str) -> Any:
     for name, (_, values) in zip(names, frame.items(), strict=True):
         if values.dtype == "category" and values.cat.ordered:
             values = values.cat.rename_categories(str)
+        # A spreadsheet's column of text may have a number here and there. pyarrow would read one among dates as a date.
+        cells = values.cat.categories if values.dtype == "category" else values
+        if infer_dtype(cells) in ("mixed", "mixed-integer") and all(map(is_scalar, cells)):
+            values = values.astype(object).astype("string")
         arrays.append(as_arrow(values, f"Column {name!r} of `{argument}`"))
     return pa.table(arrays, names=names)
 
@@ -97,6 +102,13 @@ def _from_arrow(table: Any) -> pl.DataFrame:
 def like(original: F | Foreign, plan: pl.LazyFrame) -> F:
     """The plan itself for a lazy caller, and its result for any other."""
     return cast(F, plan if isinstance(original, pl.LazyFrame) else plan.collect(engine="streaming"))
+
+
+def at_once(table: Polars, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Polars:
+    """A function that needs the whole table: called now on a DataFrame, and on a LazyFrame when that is collected."""
+    if isinstance(table, pl.DataFrame):
+        return function(table)
+    return table.map_batches(function, schema=function(pl.DataFrame(schema=table.collect_schema())).schema)
 
 
 def col(name: str) -> pl.Expr:

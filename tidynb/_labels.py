@@ -43,6 +43,16 @@ def probability_columns(classes: pl.Series) -> list[str]:
     return [PROBABILITY_PREFIX + name for name in classes.cast(pl.String)]
 
 
+def given_probabilities(schema: pl.Schema) -> list[str]:
+    """The `prob_<class>` columns of a scored table. Where `augment` made them, others are the user's own."""
+    names = schema.names()
+    if "predicted" in schema and "n_known" in schema:
+        between = names[names.index("predicted") + 1 : names.index("n_known")]
+        if len(between) > 1 and all(name.startswith(PROBABILITY_PREFIX) for name in between):
+            names = between
+    return [name for name in names if name.startswith(PROBABILITY_PREFIX) and schema[name].is_numeric()]
+
+
 def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = None) -> None:
     """Refuse values that differ only in letter case or spacing, unless an Enum says that they are meant.
 
@@ -56,7 +66,8 @@ def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = 
         spellings = values.filter(plain == plain.head(len(distinct)).filter(clash).min()).sort()
         raise ValueError(
             f"Column {name!r} has {listing(spellings)}, which differ only in case or spacing. If they are the same, "
-            f"use pl.col({name!r}).str.strip_chars().str.to_lowercase(). If not, cast the column to a pl.Enum."
+            f"use pl.col({name!r}).str.strip_chars().str.to_lowercase() or, in pandas, .str.strip().str.lower(). "
+            "If not, cast the column to a pl.Enum."
         )
 
 

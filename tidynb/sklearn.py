@@ -17,6 +17,7 @@ from tidynb.models.fit import naive_bayes
 from tidynb.models.from_counts import naive_bayes_from_counts
 from tidynb.models.inference import Spec, choose_columns, resolve
 from tidynb.models.priors import Prior
+from tidynb.models.scoring import score
 from tidynb.models.text import Weight
 from tidynb.models.variants import check_used, setting_names, varied
 from tidynb.tables.sparse import tidy_sparse
@@ -96,7 +97,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             if specs is None and _is_texts(X):
                 specs = multinomial("text")
             rows = rows.with_columns(labels)
-            features = varied(resolve(choose_columns(rows, label, [] if specs is None else [specs]), rows), settings)
+            features = varied(
+                resolve(choose_columns(rows, label, [] if specs is None else [specs]), rows, label), settings
+            )
             check_used("The classifier", list(settings), setting_names(features))
             self.model_ = naive_bayes(rows, label, *(Features(each, (each.column,)) for each in features), prior=prior)
         self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
@@ -128,7 +131,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         if rows is None:
             return self.model_.augment_counts(tidy_sparse(X), _documents(X))
-        return self.model_._posterior(self.model_._rows(rows))
+        return score(self.model_, self.model_._rows(rows))
 
 
 def _is_texts(X: Any) -> bool:

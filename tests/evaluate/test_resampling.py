@@ -126,6 +126,14 @@ def test_calibration_recovers_a_known_temperature():
     assert (found.temperature, found.exponent) == pytest.approx((3, 0.5), rel=0.1)
 
 
+def test_tuning_leaves_poisson_counts_alone(rows):
+    model = tn.tune(rows, "kind", "x", tn.poisson("visits"), folds=2)
+    assert sorted(model.tuning["numeric"]) == ["gaussian", "kde"]
+    assert model.features[1].family == "poisson"
+    alone = tn.tune(rows, "kind", tn.poisson("visits"), folds=2, grid={"numeric": ["kde"]})
+    assert alone.features[0].family == "kde"
+
+
 def test_the_default_grid_fits_the_features(rows):
     alone, mixed = (
         tn.tune(rows, "kind", TEXT, folds=2).tuning,

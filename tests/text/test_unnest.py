@@ -95,3 +95,10 @@ def test_lexicons_that_are_missing_say_what_to_do():
 def test_a_lexicon_cannot_be_changed_for_the_next_caller():
     tn.stop_words().drop_in_place("word")
     assert tn.stop_words().columns == ["word", "lexicon"]
+
+
+def test_kwic_finds_a_phrase_across_collapsed_lines():
+    lines = pl.DataFrame({"part": [1, 1, 2], "text": ["said Lady", "Catherine to Lady", "Catherine"]})
+    assert tn.kwic(lines, "text", "lady catherine", collapse="part").rows() == [
+        (1, 2, "said", "Lady Catherine", "to Lady")
+    ]

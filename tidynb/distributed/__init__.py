@@ -3,6 +3,10 @@
 Each file is one task, which runs the single-machine code. Nothing here starts a cluster.
 """
 
-from tidynb.distributed.jobs import augment, count_tokens, naive_bayes
+try:
+    from tidynb.distributed.jobs import augment, count_tokens, naive_bayes
+except ModuleNotFoundError as error:
+    error.add_note('tidynb.distributed needs Dask. Install the extra: pip install ".[dask]"')
+    raise
 
 __all__ = ["augment", "count_tokens", "naive_bayes"]

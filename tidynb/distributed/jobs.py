@@ -17,6 +17,7 @@ from tidynb._checks import PathLike, as_path
 from tidynb._frames import Columns, cols, names_of, private, require
 from tidynb.distributed.files import Part, Paths
 from tidynb.distributed.tasks import open_parts, reduce
+from tidynb.models import scoring
 from tidynb.models.feature import Feature, Features
 from tidynb.models.inference import Spec, choose_columns, resolve
 from tidynb.models.model import NaiveBayes
@@ -76,7 +77,7 @@ def _resolve(parts: Sequence[Part], label: str, chosen: dict[str, Features | Non
             sample.append(next(batches(part.scan(), [label, *chosen])))
         if sum(each.estimated_size() for each in sample) > BATCH_BYTES / 2:
             break
-    return resolve(chosen, pl.concat(sample) if sample else _empty(parts))
+    return resolve(chosen, pl.concat(sample) if sample else _empty(parts), label)
 
 
 def _aggregate(part: Part, label: str, features: Sequence[Feature]) -> Statistics:
@@ -168,7 +169,7 @@ def _score(part: Part, model: NaiveBayes, places: dict[str, Path]) -> Notes:
     notes: list[Notes] = []
     # A worker that is thought lost may still be writing, so each attempt has a file of its own.
     attempt = places[part.path].with_name(uuid.uuid4().hex)
-    model._augment(part.scan(), lambda *each: notes.append(each)).lazy().sink_parquet(attempt)
+    scoring.augment(model, part.scan(), lambda *each: notes.append(each)).lazy().sink_parquet(attempt)
     os.replace(attempt, places[part.path])
     return _merge_notes(notes)
 

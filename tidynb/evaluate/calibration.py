@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from tidynb.models.feature import Floats, Ints, Scores
+from tidynb._arrays import Floats, Ints
+from tidynb.models.feature import Scores
 from tidynb.models.posterior import Calibration
 
 # Two numbers need no more scores than this.

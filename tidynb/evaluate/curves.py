@@ -27,7 +27,14 @@ from tidynb._frames import (
     summed,
     within,
 )
-from tidynb._labels import PROBABILITY_PREFIX, blank_as_null, check_label_type, check_spelling, warn_unlabelled
+from tidynb._labels import (
+    PROBABILITY_PREFIX,
+    blank_as_null,
+    check_label_type,
+    check_spelling,
+    given_probabilities,
+    warn_unlabelled,
+)
 from tidynb.evaluate.predictions import probabilities, probability_of_truth, ratio
 
 _HIT, _P = private("hit"), private("p")
@@ -178,7 +185,7 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
 def _labelled(table: Polars, truth: str) -> pl.LazyFrame:
     dtype = table.collect_schema()[truth]
     check_label_type(truth, dtype)
-    columns = [name for name in table.collect_schema() if name.startswith(PROBABILITY_PREFIX)]
+    columns = given_probabilities(table.collect_schema())
     classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
 
     def check(labels: pl.Series) -> None:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from tidynb._arrays import Floats, Ints
 from tidynb._frames import pull
 from tidynb._parallel import parallel_map
-from tidynb.models.feature import Feature, Floats, Ints, Scores
+from tidynb.models.feature import Feature, Scores
 from tidynb.models.priors import Prior, prior_shares
 from tidynb.models.statistics import class_rows
 from tidynb.models.terms import Documents, column_sums

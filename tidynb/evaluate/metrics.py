@@ -1,8 +1,10 @@
 """How good predictions are, in one row."""
 
+from typing import cast
+
 import polars as pl
 
-from tidynb._frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free
+from tidynb._frames import Columns, F, Foreign, as_polars, at_once, cols, like, names_of, private, require_free
 from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, TRUTH, N, cells, per_class, ratio
 
 _ALL = ACTUAL.sum()
@@ -66,9 +68,4 @@ def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by:
             parts.append(summarise(rows.lazy().sort(LOSS), log_loss=mean).select("log_loss"))
         return pl.concat(pl.collect_all(parts, engine="in-memory"), how="horizontal")
 
-    if not isinstance(table, pl.LazyFrame):
-        return like(scored, measure(counted.collect()).lazy())
-    return like(
-        scored,
-        counted.map_batches(measure, schema=measure(pl.DataFrame(schema=counted.collect_schema())).schema),
-    )
+    return cast(F, at_once(like(table, counted), measure))

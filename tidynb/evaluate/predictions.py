@@ -10,6 +10,7 @@ from tidynb._labels import (
     blank_as_null,
     check_label_type,
     check_spelling,
+    given_probabilities,
     warn_unlabelled,
 )
 
@@ -19,8 +20,8 @@ TRUTH, PREDICTED, N, LOSS = (private(name) for name in ("truth", "predicted", "n
 def probabilities(schema: pl.Schema, truth: str) -> list[tuple[pl.Expr, pl.Expr, pl.Expr]]:
     """For each `prob_<class>` column: the class in the type of `truth`, whether a row is of it, and the column."""
     found, dtype = [], schema[truth]
-    for name in schema:
-        if not (name.startswith(PROBABILITY_PREFIX) and name != truth and schema[name].is_numeric()):
+    for name in given_probabilities(schema):
+        if name == truth:
             continue
         text = pl.Series([name.removeprefix(PROBABILITY_PREFIX)])
         if dtype == pl.Boolean:

@@ -122,7 +122,7 @@ class Resampling:
         warn_unlabelled(label, int((labels < 0).sum()))
         rows, labels = rows.filter(labels >= 0), labels[labels >= 0]
 
-        features = _features(chosen, rows, inferred=not specs, folds=folds, group=group)
+        features = _features(chosen, rows, label, inferred=not specs, folds=folds, group=group)
         training = Training(rows, classes, labels)
         for feature in features:
             if not isinstance(feature, TextFeature):
@@ -139,6 +139,7 @@ class Resampling:
 def _features(
     chosen: dict[str, Features | None],
     rows: pl.DataFrame,
+    label: str,
     *,
     inferred: bool,
     folds: int | str,
@@ -146,8 +147,8 @@ def _features(
 ) -> tuple[Feature, ...]:
     """Unless they were asked for, the columns that make the folds are no features. A text that groups its copies is."""
     if not inferred:
-        return resolve(chosen, rows)
-    features = resolve({name: spec for name, spec in chosen.items() if name != folds}, rows)
+        return resolve(chosen, rows, label)
+    features = resolve({name: spec for name, spec in chosen.items() if name != folds}, rows, label)
     features = tuple(each for each in features if isinstance(each, TextFeature) or each.column not in names_of(group))
     if not features:
         raise ValueError("There is no feature besides the columns that make the folds. Name the features.")

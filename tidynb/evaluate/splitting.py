@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import Floats, Ints
 from tidynb._checks import check_number, check_whole
 from tidynb._frames import Columns, Frame, as_polars, col, names_of, require, require_one
 from tidynb._labels import blank_as_null, check_label_type
-from tidynb.models.feature import Floats, Ints
 from tidynb.models.statistics import check_not_id, read_labels
 
 SEED = 0

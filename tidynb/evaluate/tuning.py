@@ -130,7 +130,7 @@ def _default_grid(plan: Resampling) -> Grid:
         grid |= {"family": ["multinomial", "complement"][: 1 + alone], "weight": list(TextFeature.weights)}
     if alphas := {each.settings()["alpha"] for each in plan.features if "alpha" in each.settings()}:
         grid["alpha"] = sorted({*_ALPHAS, *alphas} - {0})
-    numeric = [feature for feature in plan.features if isinstance(feature, NumericFeature)]
+    numeric = [feature for feature in plan.features if isinstance(feature, NumericFeature) and not feature.discrete]
     if numeric and all(feature.family in ("gaussian", "kde") for feature in numeric):
         grid["numeric"] = ["gaussian", "kde"]
     return grid

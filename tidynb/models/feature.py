@@ -3,16 +3,14 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import Floats, Ints
 from tidynb._frames import private
-
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
 
 #: Every family by name. A subclass of `Feature` that sets `family` is added when its file is imported.
 FAMILIES: dict[str, type["Feature"]] = {}

@@ -51,7 +51,7 @@ def naive_bayes(frame: Frame, label: str, *features: Spec, prior: Prior = None) 
     whole = any(spec and not spec.template.mergeable for spec in chosen.values())
     frames = batches(table, [label, *chosen], whole=whole)
     first = next(frames)
-    resolved = resolve(chosen, first)
+    resolved = resolve(chosen, first, label)
     prior = check_prior(prior, resolved)
     frames = itertools.chain([first], frames)
     del first

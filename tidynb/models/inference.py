@@ -1,5 +1,6 @@
 """From what the user wrote as features to one `Feature` per column, with families inferred for bare names."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -12,12 +13,16 @@ from tidynb.models.families.categorical import categorical
 from tidynb.models.families.gaussian import gaussian
 from tidynb.models.families.multinomial import multinomial
 from tidynb.models.feature import Feature, Features
+from tidynb.models.numeric import HOW_TO_CONVERT
 from tidynb.models.text import WORDS
 from tidynb.text.tokens import Tokens
 
 Spec: TypeAlias = Features | str | pl.Expr | Sequence[Features | str]
 
 _NUMBER = r"^\s*[-+$€£]?\s*[\d.,' ]*\d[\d.,]*\s*[%$€£]?\s*$"
+_DATE = r"^\s*(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})(?:[ T]\d\d?:\d\d\S*(?: \S+)?)?\s*$"
+# "id", "Ticket ID", "caseId", and what pandas and polars call a row number.
+_ID_NAME = re.compile(r"(?i:(?:^|[^a-z])(?:id|index|row)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
 
 
 def choose_columns(table: Polars, label: str, specs: Sequence[Spec]) -> dict[str, Features | None]:
@@ -63,7 +68,9 @@ def _selected(schema: pl.Schema, selector: pl.Expr, besides: set[str]) -> list[s
     return [name for name in empty.select(selector).collect_schema() if name not in besides]
 
 
-def resolve(chosen: dict[str, Features | None], sample: pl.DataFrame) -> tuple[Feature, ...]:
+def resolve(chosen: dict[str, Features | None], sample: pl.DataFrame, label: str) -> tuple[Feature, ...]:
+    for name in [name for name, spec in chosen.items() if not spec]:
+        _check_not_telltale(name, pull(sample, name), pull(sample, label))
     features = tuple((spec or _infer(name, pull(sample, name))).on(name) for name, spec in chosen.items())
     check_combination(features)
     return features
@@ -74,6 +81,23 @@ def check_combination(features: Sequence[Feature]) -> None:
         raise ValueError(
             f"{alone[0].family} scores are not likelihoods, so they can't be combined with other features. "
             f"Use it alone, or use tn.multinomial({alone[0].column!r})."
+        )
+
+
+def _check_not_telltale(name: str, values: pl.Series, labels: pl.Series) -> None:
+    """In a table that was sorted by class, the row number predicts held-out rows perfectly and new ones not at all."""
+    if not (values.dtype.is_numeric() and _ID_NAME.search(name)):
+        return
+    rows = pl.DataFrame({"id": values, "label": labels}).drop_nulls()
+    if rows.height < 20 or rows["id"].is_duplicated().any():
+        return
+    # How many neighbours differ in class, and how many would by chance.
+    changes = rows.sort("id")["label"].rle().len() - 1
+    expected = rows.height - (rows["label"].unique_counts().cast(pl.Float64) ** 2).sum() / rows.height
+    if changes < expected / 5:
+        raise ValueError(
+            f"Column {name!r} looks like an id that was given out class by class, which gives the answer away. "
+            f"Leave it out by naming the features or, if it is a measurement, pass tn.gaussian({name!r})."
         )
 
 
@@ -97,12 +121,18 @@ def _is_prose(name: str, values: pl.Series) -> bool:
     if distinct.is_empty():
         return False
     sample = distinct.to_frame().bottom_k(500, by=pl.first().hash()).to_series().str.head(1000)
+    dates = sample.filter(sample.str.contains(_DATE))
+    if len(dates) > max(10, 0.6 * len(sample)):
+        raise ValueError(
+            f"Column {name!r} holds dates as text ({listing(dates.sort().head(2))}), and no family suits dates. Leave "
+            "it out by naming the features, or turn it into numbers or categories, such as the weekday."
+        )
     numbers = sample.filter(sample.str.contains(_NUMBER))
     if len(numbers) >= 0.6 * len(sample) and (len(numbers) > 10 or numbers.str.contains(r"\d[.,]\d").any()):
         shown = [*numbers.sort().head(2), *sample.filter(~sample.str.contains(_NUMBER)).sort().head(2)]
         raise ValueError(
-            f"Column {name!r} holds numbers as text ({listing(shown)}). Convert it to numbers (pl.read_csv takes "
-            f"decimal_comma= and null_values=) or, if they are codes, pass tn.categorical({name!r})."
+            f"Column {name!r} holds numbers as text ({listing(shown)}). {HOW_TO_CONVERT} If they are "
+            f"codes, pass tn.categorical({name!r})."
         )
     # The more the values vary, the fewer words it takes to call them text.
     filled = len(values) - values.null_count()

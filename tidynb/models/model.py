@@ -2,29 +2,35 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias, cast
 
-import numpy as np
 import polars as pl
 
+from tidynb._arrays import Floats
 from tidynb._checks import PathLike, check_whole, listing
-from tidynb._frames import F, Foreign, Frame, Polars, as_arrow, as_polars, cols, private, pull, require, require_free
-from tidynb._parallel import parallel_map
-from tidynb.models import display, reports
+from tidynb._frames import (
+    F,
+    Foreign,
+    Frame,
+    Polars,
+    as_arrow,
+    as_polars,
+    at_once,
+    cols,
+    require,
+    require_free,
+)
+from tidynb.models import display, reports, scoring
 from tidynb.models.count_table import CountColumns, CountTable
-from tidynb.models.feature import Feature, Floats, Likelihoods, Scores
-from tidynb.models.posterior import Calibration, Report, posterior, posterior_schema, warn_about
+from tidynb.models.feature import Feature, Likelihoods
+from tidynb.models.posterior import Calibration, posterior, posterior_schema, warn_about
 from tidynb.models.priors import Prior, check_prior, prior_shares
 from tidynb.models.statistics import Statistics, batches, gather
 from tidynb.models.text import TextFeature
 from tidynb.models.text_scoring import TextLikelihoods
 
 Texts: TypeAlias = str | Sequence[str | None] | pl.Series
-
-# Rows are scored in slices that fit the processor's cache: this many scores, or bytes of text.
-_SLICE_SCORES, _SLICE_BYTES = 2**18, 2**21
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -105,21 +111,7 @@ class NaiveBayes:
         │ null      ┆ dry       ┆ 0.5      ┆ 0.5        ┆ 0       │
         └───────────┴───────────┴──────────┴────────────┴─────────┘
         """
-        return cast(F, self._augment(as_polars(frame), warn_about))
-
-    def _augment(self, table: Polars, report: Report) -> Polars:
-        self._with_features(table)
-        new = posterior_schema(self._statistics.classes)
-        require_free(table.collect_schema(), new, "augment")
-        if isinstance(table, pl.DataFrame):
-            return table.hstack(self._posterior(table, report))
-
-        def score(rows: pl.Series) -> pl.Series:
-            return self._posterior(rows.struct.unnest(), report, parallel=False).to_struct()
-
-        inputs = pl.struct(cols(feature.column for feature in self.features))
-        scored = inputs.map_batches(score, pl.Struct(new), is_elementwise=True)
-        return table.with_columns(scored.alias(private("scored"))).unnest(private("scored"))
+        return cast(F, scoring.augment(self, as_polars(frame)))
 
     def predict(self, frame: Frame | Texts) -> pl.Series:
         """The most probable class of each row. A model of one text column also takes a string or a list.
@@ -130,7 +122,7 @@ class NaiveBayes:
         >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).predict(["jam", "very tart"]).to_list()
         ['sweet', 'dry']
         """
-        return self._posterior(self._rows(frame))["predicted"]
+        return scoring.score(self, self._rows(frame))["predicted"]
 
     def augment_counts(
         self,
@@ -174,7 +166,7 @@ class NaiveBayes:
         def score(rows: pl.DataFrame) -> pl.DataFrame:
             cells = CountTable(rows, names, self.label, documents)
             require_free(cells.rows.columns, posterior_schema(self._statistics.classes), "augment_counts")
-            scores = self._start(len(cells.rows))
+            scores = scoring.prior_scores(self, len(cells.rows))
             likelihoods.score_documents(cells.documents(), scores)
             scored = posterior(scores, self._statistics.classes, self._calibration)
             warn_about(scored["predicted"].null_count(), {})
@@ -213,8 +205,7 @@ class NaiveBayes:
         if not isinstance(frame, pl.LazyFrame):
             return cast(F, reports.explain(self, self._rows(frame)))
         rows = self._with_features(frame).lazy().select(cols(feature.column for feature in self.features))
-        explain = functools.partial(reports.explain, self)
-        return cast(F, rows.map_batches(explain, schema=explain(pl.DataFrame(schema=rows.collect_schema())).schema))
+        return cast(F, at_once(rows, functools.partial(reports.explain, self)))
 
     def _with_features(self, table: Polars) -> Polars:
         if isinstance(first := self.features[0], TextFeature):
@@ -247,36 +238,6 @@ class NaiveBayes:
                 f"{listing(feature.column for feature in self.features)}. Pass a table of those to .augment()."
             )
         return first
-
-    def _start(self, rows: int) -> Scores:
-        """Scores that hold only the prior."""
-        scores = Scores.zeros(len(self._shares), rows)
-        with np.errstate(divide="ignore"):
-            scores.log += np.log(self._shares)[:, None]
-        return scores
-
-    def _posterior(self, frame: pl.DataFrame, report: Report = warn_about, *, parallel: bool = True) -> pl.DataFrame:
-        unseen: dict[str, pl.Series] = {}
-
-        def prepare(place: int) -> pl.Series:
-            feature = self.features[place]
-            return self._likelihoods[place].prepare(feature.read(pull(frame, feature.column)), unseen)
-
-        columns = parallel_map(prepare, range(len(self.features)), parallel=parallel and frame.height > 10_000)
-
-        def score(start: int) -> pl.DataFrame:
-            scores = self._start(min(step, frame.height - start))
-            for likelihoods, values in zip(self._likelihoods, columns, strict=True):
-                likelihoods.score(values.slice(start, step), scores)
-            return posterior(scores, self._statistics.classes, self._calibration)
-
-        text = sum(values.estimated_size() for values in columns if values.dtype == pl.String)
-        slices = max(frame.height * len(self._shares) / _SLICE_SCORES, text / _SLICE_BYTES, 1)
-        step = max(math.ceil(frame.height / math.ceil(slices)), 1)
-        starts = range(0, max(frame.height, 1), step)
-        scored = pl.concat(parallel_map(score, starts, parallel=parallel))
-        report(scored["predicted"].null_count(), unseen)
-        return scored
 
     # Reading
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tidynb.models.feature import Ints
+from tidynb._arrays import Ints
 from tidynb.models.vocabulary import Vocabulary
 from tidynb.text.ngrams import room_after
 from tidynb.text.tokens import Tokens

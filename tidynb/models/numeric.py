@@ -1,30 +1,39 @@
 """What the families for numbers share."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import Floats
 from tidynb._checks import listing
 from tidynb._frames import is_text
-from tidynb.models.feature import Feature, Floats, Likelihoods, Scores
+from tidynb.models.feature import Feature, Likelihoods, Scores
 
 #: A class whose values are all the same gets this share of the whole column's variance.
 VARIANCE_FLOOR = 1e-3
 #: The square of anything larger would overflow.
 LARGEST = 1e150
+HOW_TO_CONVERT = (
+    "Convert it to numbers: pl.read_csv takes decimal_comma= and null_values=, and pandas' readers take decimal=, "
+    "thousands= and na_values=. Remove any unit, such as $ or %, with .str.replace."
+)
 
 
 class NumericFeature(Feature):
+    #: True where the values are whole numbers.
+    discrete: ClassVar[bool] = False
+
     def read(self, column: pl.Series) -> pl.Series:
         if column.null_count() == len(column):
             return pl.Series(dtype=pl.Float64).extend_constant(None, len(column))
         if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
             example = f", such as {listing(column.drop_nulls().head(1))}" if is_text(column.dtype) else ""
             raise TypeError(
-                f"{self.family} needs numbers, but column {self.column!r} holds {column.dtype}{example}. Convert it "
-                "to numbers (pl.read_csv takes decimal_comma= and null_values=), or use tn.categorical."
+                f"{self.family} needs numbers, but column {self.column!r} holds {column.dtype}{example}. "
+                f"{HOW_TO_CONVERT} Or use tn.categorical."
             )
         values = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
         # This clears most columns at once. A NaN, which is also how numpy shows a null, fails it.
@@ -42,8 +51,6 @@ class NumericFeature(Feature):
 class NumericLikelihoods(Likelihoods):
     #: False for a column that can't tell the classes apart: it is constant, or has no value.
     informative: bool
-    #: True where the values are whole numbers.
-    discrete = False
 
     @abstractmethod
     def support(self) -> Floats:

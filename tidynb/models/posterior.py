@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import Floats
 from tidynb._checks import listing, warn
 from tidynb._labels import probability_columns
-from tidynb.models.feature import Floats, Scores
+from tidynb.models.feature import Scores
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tidynb._arrays import Floats
 from tidynb._checks import check_number, listing
-from tidynb.models.feature import Feature, Floats
+from tidynb.models.feature import Feature
 
 Prior: TypeAlias = Literal["uniform"] | Mapping[Any, float] | None
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from tidynb._arrays import Floats, Ints
 from tidynb._checks import listing
 from tidynb._frames import pull
-from tidynb.models.feature import Floats, Ints
+from tidynb.models.scoring import prior_scores
 from tidynb.models.terms import TermLikelihoods, entry_rows
 from tidynb.tables.counting import top_n
 
@@ -78,7 +79,7 @@ def top_terms(model: "NaiveBayes", places: Sequence[int], most: int) -> pl.DataF
 
 
 def explain(model: "NaiveBayes", frame: pl.DataFrame) -> pl.DataFrame:
-    classes, scores = len(model._statistics.classes), model._start(frame.height)
+    classes, scores = len(model._statistics.classes), prior_scores(model, frame.height)
     # Complement scores have no prior, so theirs is 0.
     prior = scores.log * (not model.features[0].stands_alone) + 0.0
     no_terms = pl.Series(dtype=pl.String).extend_constant(None, frame.height)

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import factorize, take
+from tidynb._arrays import Ints, factorize, take
 from tidynb._checks import listing, warn
 from tidynb._frames import Polars, cols, comparable, is_text, pull
 from tidynb._labels import check_spelling, class_numbers, classes_of, warn_unlabelled
 from tidynb._parallel import parallel_map
 from tidynb._streaming import folded, pieces
-from tidynb.models.feature import Feature, Ints
+from tidynb.models.feature import Feature
 
 MAX_CLASSES = 10_000
 # A lazy frame is read in batches of about this size, so that memory doesn't grow with the input.

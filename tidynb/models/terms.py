@@ -11,8 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from tidynb._arrays import Floats, Ints
 from tidynb._checks import MAX_ROWS
-from tidynb.models.feature import Floats, Ints, Likelihoods
+from tidynb.models.feature import Likelihoods
 from tidynb.models.vocabulary import Vocabulary
 from tidynb.text.tokens import Mask
 

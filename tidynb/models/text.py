@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from tidynb._arrays import Floats, Ints
 from tidynb._checks import check_choice, check_number, check_whole
 from tidynb._parallel import parallel_map
-from tidynb.models.feature import Feature, Floats, Ints, per_class
+from tidynb.models.feature import Feature, per_class
 from tidynb.models.ngram_counts import count_by_class
 from tidynb.models.terms import (
     Counts,

@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tidynb.models.feature import Floats, Ints, Scores
+from tidynb._arrays import Floats, Ints
+from tidynb.models.feature import Scores
 from tidynb.models.terms import Counts, Documents, TermLikelihoods, column_sums, entry_rows, with_entries
 from tidynb.models.vocabulary import Vocabulary
 

@@ -16,10 +16,13 @@ FAMILY_SETTINGS: dict[str, type] = {"family": TextFeature, "numeric": NumericFea
 
 def varied(features: Sequence[Feature], settings: Mapping[str, Any]) -> tuple[Feature, ...]:
     """Give each setting to every feature that has it."""
+    # Counts that the user made Poisson stay so, if there are measurements for `numeric` to change.
+    has_measurements = any(isinstance(each, NumericFeature) and not each.discrete for each in features)
     result = []
     for feature in features:
         for name, kind in FAMILY_SETTINGS.items():
-            if name in settings and isinstance(feature, kind):
+            is_kept = has_measurements and isinstance(feature, NumericFeature) and feature.discrete
+            if name in settings and isinstance(feature, kind) and not is_kept:
                 check_choice(name, settings[name], [each for each in FAMILIES if issubclass(FAMILIES[each], kind)])
                 feature = _as_family(feature, settings[name])
         own = {name: settings.get(name, value) for name, value in feature.settings().items()}

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb.models.feature import Ints
+from tidynb._arrays import Ints
 from tidynb.text.tokens import Positions
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import plotnine as p9
 import polars as pl
 
-from tidynb._checks import check_whole
+from tidynb._checks import check_flag, check_whole
 from tidynb._frames import Frame, Polars, as_polars, col, require_numeric, require_one, widened
 from tidynb._labels import blank_as_null, check_label_type
 from tidynb.models.model import NaiveBayes
@@ -19,7 +19,13 @@ _BAR, _PLOT_WIDTH = 0.2, 2.3
 
 
 def plot_top_words(
-    frame: Frame | NaiveBayes, term: str = "word", value: str | None = "n", *, by: str | None = None, n: int = 10
+    frame: Frame | NaiveBayes,
+    term: str = "word",
+    value: str | None = "n",
+    *,
+    by: str | None = None,
+    n: int = 10,
+    absolute: bool = False,
 ) -> p9.ggplot:
     """Bars for the `n` terms with the largest `value`, summed per term, in a facet for each class of `by`.
 
@@ -29,6 +35,8 @@ def plot_top_words(
         Counts, or any weights such as tf-idf or log odds. A model, or its `top_terms()`, is drawn by `log_ratio`.
     value
         None counts the rows.
+    absolute
+        Take the terms furthest from zero on either side, as for contributions to sentiment.
 
     Examples
     --------
@@ -42,9 +50,14 @@ def plot_top_words(
         term, value, by = "term", "log_ratio" if value == "n" else value, by or "label"
         named = pl.when(pl.col("feature").n_unique() > 1).then(pl.format("{}: {}", "feature", "term"))
         table = table.with_columns(term=named.otherwise("term"))
-    top = top_n(totals(table, term, value, by), n, "value", by="group", with_ties=False).collect()
+    size = pl.col("value").abs() if check_flag("absolute", absolute) else pl.col("value")
+    top = top_n(totals(table, term, value, by), n, size, by="group", with_ties=False).collect()
     style.require_rows(top, f"no row has a {term!r}" + f" and a {value!r}" * (value is not None))
     style.require_few(top["group"].n_unique(), style.MAX_PANELS, f"values of {by!r}")
+    if by is not None and top["group"].dtype.is_numeric():
+        top = top.with_columns(group=pl.lit(f"{by} ") + pl.col("group").cast(pl.String))
+    if by is None and (top["value"] < 0).any():
+        return diverging(top, value or "n", ["positive", "negative"])
     return bars(top, value or "n", faceted=by is not None)
 
 
@@ -62,6 +75,12 @@ def totals(table: Polars, term: str, value: str | None, by: str | None) -> pl.La
     )
     rows = rows.filter(pl.col("term").is_not_null() & pl.col("value").is_finite())
     return rows.group_by("group", "term").agg(pl.col("value").sum())
+
+
+def diverging(table: pl.DataFrame, title: str, sides: Sequence[str], **options: Any) -> p9.ggplot:
+    """`bars` in two colours, which `sides` names: for values above zero, and below."""
+    group = pl.Series(sides).gather((table["value"] < 0).cast(pl.UInt32))
+    return bars(table.with_columns(group=group), title, legend=sides, **options)
 
 
 def bars(

@@ -9,7 +9,7 @@ import polars as pl
 from tidynb._checks import check_whole, listing
 from tidynb._frames import Frame, as_polars
 from tidynb.plots import style
-from tidynb.plots.bars import bars, totals
+from tidynb.plots.bars import diverging, totals
 from tidynb.plots.lettering import Lettering, literal, literals
 from tidynb.plots.placing import place_labels
 from tidynb.tables.counting import top_n
@@ -113,9 +113,8 @@ def plot_word_difference(
     """
     n = check_whole("n", n, most=style.MAX_BARS)
     differences = _shares(frame, by, x, y, term, value).select("term", value=pl.col("x") - pl.col("y"))
-    top, sides = top_n(differences, n, pl.col("value").abs(), with_ties=False), _sides(x, y)
-    top = top.with_columns(group=pl.Series(sides).gather((top["value"] < 0).cast(pl.UInt32)))
-    return bars(top, "difference in share", legend=sides, labels=style.percents)
+    top = top_n(differences, n, pl.col("value").abs(), with_ties=False)
+    return diverging(top, "difference in share", _sides(x, y), labels=style.percents)
 
 
 def _sides(x: object, y: object) -> list[str]:

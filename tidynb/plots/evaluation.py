@@ -145,9 +145,9 @@ def plot_calibration(scored: Scored, truth: str, *, bins: int = 10) -> p9.ggplot
     if joined.height:
         plot += p9.geom_line(data=joined.to_pandas(), size=0.7)
     # The area of a point grows with the logarithm of its rows.
-    powers = list(range(len(str(points["n"].max())) + 1))
+    powers = list(range(len(str(points["n"].max()))))
     sizes = p9.scale_size_continuous(
-        range=(1.5, 5), limits=(0, powers[-1]), breaks=powers, labels=style.figures([10**power for power in powers])
+        range=(1.5, 5), limits=(0, len(powers)), breaks=powers, labels=style.figures([10**power for power in powers])
     )
     return plot + p9.geom_point(p9.aes(size="log_n"), stroke=0) + sizes + p9.labs(size="rows")
 

@@ -9,12 +9,12 @@ from tidynb._checks import check_whole, listing
 from tidynb._frames import Frame
 from tidynb.models.bayes import beta_binomial
 from tidynb.models.model import NaiveBayes, Texts
-from tidynb.models.numeric import NumericLikelihoods
+from tidynb.models.numeric import NumericFeature, NumericLikelihoods
 from tidynb.models.reports import PRIOR
 from tidynb.models.terms import TermLikelihoods
 from tidynb.models.text import TextFeature
 from tidynb.plots import style
-from tidynb.plots.bars import bars
+from tidynb.plots.bars import diverging
 from tidynb.plots.lettering import Lettering, literal, literals, shown
 from tidynb.tables.counting import top_n
 
@@ -36,7 +36,7 @@ def plot_likelihoods(model: NaiveBayes, column: str | None = None, *, n: int = 1
     _require_model(model)
     n = check_whole("n", n, most=style.MAX_BARS)
     style.require_few(len(model.classes), style.MAX_PANELS, "classes")
-    all_smooth = all(isinstance(each, NumericLikelihoods) and not each.discrete for each in model._likelihoods)
+    all_smooth = all(isinstance(each, NumericFeature) and not each.discrete for each in model.features)
     together = column is None and all_smooth and len(model.classes) <= len(style.PALETTE)
     places = list(range(len(model.features))) if together else [model._place(column)]
     first = model._likelihoods[places[0]]
@@ -92,14 +92,16 @@ def _term_bars(model: NaiveBayes, place: int, likelihoods: TermLikelihoods, n: i
         + style.facets("label", columns)
         + p9.labs(x=literal(feature.column), y="likelihood" + " in the other classes" * feature.stands_alone)
         + style.theme(lettering, *size, grid="x")
+        + p9.theme(panel_spacing_x=0.35 / size[0])
     )
 
 
 def _densities(model: NaiveBayes, places: list[int]) -> p9.ggplot:
-    names, tables, discrete = style.categories(model._statistics.classes), [], False
+    names, tables = style.categories(model._statistics.classes), []
+    discrete = isinstance(first := model.features[places[0]], NumericFeature) and first.discrete
     for place in places:
         if isinstance(likelihoods := model._likelihoods[place], NumericLikelihoods) and likelihoods.informative:
-            x, discrete = likelihoods.support(), likelihoods.discrete
+            x = likelihoods.support()
             label, at = np.indices((len(names), len(x))).reshape(2, -1)
             table = pl.DataFrame(
                 {"label": names.gather(label), "x": x[at], "density": np.exp(likelihoods.log_density(x)).ravel()}
@@ -172,7 +174,11 @@ def plot_explanation(
     def name(feature: str, term: str | None) -> str:
         if term is None:
             return PRIOR if feature == PRIOR else "(absent terms)"
-        is_text = isinstance(model.features[model._place(feature)], TextFeature)
+        kind = model.features[model._place(feature)]
+        is_text, term = (
+            isinstance(kind, TextFeature),
+            term.removesuffix(".0") if isinstance(kind, NumericFeature) else term,
+        )
         return term if is_text and len(model.features) == 1 else f"{feature}{': ' if is_text else ' = '}{term}"
 
     terms = [name(*each) for each in parts.head(logs.shape[1]).select("feature", "term").iter_rows()]
@@ -185,8 +191,7 @@ def plot_explanation(
     sides = [f"for {winner}", f"for {loser}"]
     p = softmax(logs.sum(axis=1))
     heading = f"{shown(winner)} ({_chance(p[best])}) rather than {shown(loser)} ({_chance(p[second])})"
-    ranked = ranked.with_columns(group=pl.Series(sides).gather((ranked["value"] < 0).cast(pl.UInt32)))
-    return bars(ranked, "contribution to the log odds", legend=sides, heading=heading)
+    return diverging(ranked, "contribution to the log odds", sides, heading=heading)
 
 
 def _chance(p: float) -> str:

@@ -19,7 +19,9 @@ _LINK, _MARGIN = 0.6, (0.55, 0.3)
 def plot_word_network(
     pairs: Frame, item1: str = "item1", item2: str = "item2", value: str | None = None, *, n: int = 60
 ) -> p9.ggplot:
-    """The `n` strongest pairs as links between words, thicker where stronger. Direction is not shown.
+    """The `n` strongest pairs as links between words, thicker where stronger.
+
+    `item1` is on the left where the layout allows.
 
     Parameters
     ----------
@@ -47,11 +49,11 @@ def plot_word_network(
     )
     # A pair may be there both ways round, so twice as many are enough.
     rows = top_n(rows.filter(a != b, pl.col("value").is_finite()), 2 * n, "value", with_ties=False)
-    rows = rows.with_columns(a=pl.min_horizontal(a, b), b=pl.max_horizontal(a, b))
-    links = rows.unique(["a", "b"], keep="first", maintain_order=True).head(n).collect()
+    either_way = pl.struct(first=pl.min_horizontal(a, b), last=pl.max_horizontal(a, b))
+    links = rows.filter(either_way.is_first_distinct()).head(n).collect()
     style.require_rows(links, f"no pair of different words has a {value!r}")
 
-    names, points = _layout(nx.Graph(links.select("a", "b").rows()))
+    names, points = _layout(nx.DiGraph(links.select("a", "b").rows()))
     lettering = Lettering([*names, value])
     widths = [lettering.width(name, style.SIZE) for name in names]
     # Spread out until every word has room.
@@ -60,7 +62,7 @@ def plot_word_network(
         size = at.max(axis=0) + _MARGIN
         start, end = (at[[names.index(name) for name in links[side]]] for side in "ab")
         lines = np.linspace(start, end, 25).reshape(-1, 2)
-        centres = place_labels(at, widths, tuple(size), avoid=lines, dots=len(names), most=len(names))
+        centres = place_labels(at, widths, tuple(size), avoid=lines, dots=len(names), most=len(names), clearance=0.1)
         if not np.isnan(centres).any():
             break
     centres = np.where(np.isnan(centres), at, centres)
@@ -83,10 +85,12 @@ def plot_word_network(
     )
 
 
-def _layout(graph: nx.Graph) -> tuple[list[str], Places]:
+def _layout(graph: nx.DiGraph) -> tuple[list[str], Places]:
     """Each connected group by Kamada and Kawai's method, and the groups in rows, largest first."""
     names, shapes = [], []
-    for members in sorted(map(sorted, nx.connected_components(graph)), key=lambda members: (-len(members), members)):
+    for members in sorted(
+        map(sorted, nx.weakly_connected_components(graph)), key=lambda members: (-len(members), members)
+    ):
         # Built in sorted order, so that the picture is the same on every run.
         part = nx.empty_graph(members)
         part.add_edges_from(sorted(graph.edges(members)))
@@ -95,6 +99,10 @@ def _layout(graph: nx.Graph) -> tuple[list[str], Places]:
         shape *= _LINK * 1.3 / np.median([np.linalg.norm(found[a] - found[b]) for a, b in part.edges])
         # Turned so that it lies flat.
         shape = shape @ np.linalg.svd(shape - shape.mean(axis=0))[2].T
+        # Mirrored so that most pairs read from left to right.
+        x = dict(zip(members, shape[:, 0], strict=True))
+        if sum(np.sign(x[b] - x[a]) for a, b in graph.edges(members)) < 0:
+            shape[:, 0] *= -1
         names += members
         shapes.append(shape - shape.min(axis=0))
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tidynb._checks import MAX_ROWS, check_flag
-from tidynb._frames import F, Foreign, as_polars, checked, col, pull, require_numeric, require_one
+from tidynb._frames import F, Foreign, as_polars, at_once, checked, col, like, pull, require_numeric, require_one
 from tidynb._parallel import parallel_map
 from tidynb.tables.cells import check_counts, identifiers
 from tidynb.tables.sparse import cast_sparse
@@ -246,9 +246,7 @@ def _pairwise(
     # A pair with a negative weight would seem to share nothing.
     values = [checked(col(c), functools.partial(check_counts, c)) if name == "n" else col(c) for c in named.values()]
     inputs = table.lazy().select(identifiers(item), identifiers(feature), *values)
-    if not isinstance(table, pl.LazyFrame):
-        return cast(F, compute(inputs.collect()))
-    return cast(F, inputs.map_batches(compute, schema=compute(pl.DataFrame(schema=inputs.collect_schema())).schema))
+    return cast(F, at_once(like(table, inputs), compute))
 
 
 def _partners(left: csr_array, right: csr_array) -> Array:

@@ -20,11 +20,17 @@ class NamedMatrix(NamedTuple):
     >>> matrix, documents, terms = tn.cast_sparse(pl.DataFrame({"id": [7], "word": ["fig"]}), "id", "word")
     >>> matrix.shape, documents.to_list(), terms.to_list()
     ((1, 1), [7], ['fig'])
+    >>> tn.cast_sparse(pl.DataFrame({"id": [7, 7], "word": ["fig", "oak"]}), "id", "word")
+    NamedMatrix(1 of 'id' by 2 of 'word', with 2 cells filled)
     """
 
     matrix: csr_array
     rows: pl.Series
     columns: pl.Series
+
+    def __repr__(self) -> str:
+        sides = (f"{len(names):,} of {names.name!r}" for names in (self.rows, self.columns))
+        return f"NamedMatrix({' by '.join(sides)}, with {self.matrix.nnz:,} cell{'s' * (self.matrix.nnz != 1)} filled)"
 
 
 def cast_sparse(

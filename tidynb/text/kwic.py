@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from tidynb._checks import check_flag, check_whole
-from tidynb._frames import F, Foreign, as_polars, col, like, names_of, only, private, require_free, require_one
+from tidynb._frames import Columns, F, Foreign, as_polars, col, like, names_of, only, private, require_free, require_one
 from tidynb.text.cleaning import normalized, require_text
 from tidynb.text.patterns import backtracking
 from tidynb.text.tokenizer import Tokenizer
 from tidynb.text.tokens import Positions, Tokens
+from tidynb.text.unnest import collapsed
 
 _AS_WRITTEN = Tokenizer(to_lower=False, strip_punct=False)
 # While a pattern is cut into tokens, this rare letter stands in for `*`, so that its word stays whole.
@@ -27,6 +28,7 @@ def kwic(
     window: int = 5,
     regex: bool = False,
     ignore_case: bool = True,
+    collapse: Columns | None = None,
 ) -> F:
     """A row for each use of a word or phrase: the other columns, then `position`, `pre`, `keyword` and `post`.
 
@@ -40,6 +42,8 @@ def kwic(
         The tokens to show on each side.
     regex
         Read each pattern as a regular expression that a whole token must match.
+    collapse
+        As in `unnest_tokens`: join neighbouring rows first, so that a phrase and its context can span lines.
 
     Examples
     --------
@@ -56,9 +60,10 @@ def kwic(
     └─────┴──────────┴───────┴──────────┴────────┘
     """
     table = as_polars(frame)
-    schema = require_one(table, input=input)
+    require_one(table, input=input)
     require_text(table, input)
-    require_free(schema.keys() - {input}, _MATCH.to_schema(), "kwic")
+    table = collapsed(table, input, collapse)
+    require_free(table.collect_schema().keys() - {input}, _MATCH.to_schema(), "kwic")
     window = check_whole("window", window, least=0, most=1000)
     patterns = names_of(pattern)
     if not patterns or not all(isinstance(each, str) and each.strip() for each in patterns):

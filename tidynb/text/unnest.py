@@ -10,6 +10,7 @@ from tidynb._frames import (
     Columns,
     F,
     Foreign,
+    Polars,
     as_polars,
     col,
     cols,
@@ -102,9 +103,7 @@ paragraph_break, stopwords, stem, format
     check_flag("drop", drop)
     check_flag("keep_empty", keep_empty)
 
-    if collapse is not None:
-        require(table, collapse=collapse)
-        table = like(table, _collapsed(table.lazy(), input, names_of(collapse)))
+    table = collapsed(table, input, collapse)
     require_free(table.collect_schema().keys() - ({input} if drop else set()), [output], "unnest_tokens")
 
     def unnested(rows: Any, tokens: pl.Expr | pl.Series) -> Any:
@@ -132,11 +131,16 @@ def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any]) -> T
     return token
 
 
-def _collapsed(rows: pl.LazyFrame, input: str, by: list[str]) -> pl.LazyFrame:
-    if input in by:
+def collapsed(table: Polars, input: str, collapse: Columns | None) -> Polars:
+    """Neighbouring rows that agree on `collapse` as one, with their texts joined."""
+    if collapse is None:
+        return table
+    require(table, collapse=collapse)
+    if input in (by := names_of(collapse)):
         raise ValueError(f"`collapse` names the text column {input!r}. Name the columns that identify a text.")
     text = col(input).cast(pl.String)
     joined = pl.when(text.count() > 0).then(text.str.join("\n")).alias(input)
     keys, run = cols(dict.fromkeys(by)), private("run")
     runs = pl.struct(keys).rle_id() if keys else pl.repeat(0, pl.len())
-    return rows.group_by(runs.alias(run), maintain_order=True).agg(*(key.first() for key in keys), joined).drop(run)
+    grouped = table.lazy().group_by(runs.alias(run), maintain_order=True)
+    return like(table, grouped.agg(*(key.first() for key in keys), joined).drop(run))

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from tidynb.models.feature import Features, Floats, Ints
+from tidynb._arrays import Floats, Ints
+from tidynb.models.feature import Features
 from tidynb.models.terms import Counts
 from tidynb.models.text import WORDS, TextFeature
 from tidynb.models.text_scoring import Logs, log

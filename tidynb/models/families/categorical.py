@@ -6,10 +6,10 @@ import functools
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import factorize
+from tidynb._arrays import Floats, Ints, factorize
 from tidynb._checks import check_number
 from tidynb._labels import blank_as_null, check_label_type, check_spelling
-from tidynb.models.feature import Feature, Features, Floats, Ints, Scores
+from tidynb.models.feature import Feature, Features, Scores
 from tidynb.models.terms import Counts, TermLikelihoods, tally_table
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tidynb._arrays import Floats, Ints
 from tidynb._checks import check_number
-from tidynb.models.feature import Features, Floats, Ints
+from tidynb.models.feature import Features
 from tidynb.models.terms import Counts
 from tidynb.models.text import WORDS, TextFeature, Weight
 from tidynb.models.text_scoring import Logs

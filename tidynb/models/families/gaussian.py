@@ -5,8 +5,9 @@ import dataclasses
 import numpy as np
 import polars as pl
 
+from tidynb._arrays import Floats
 from tidynb._checks import check_whole
-from tidynb.models.feature import Features, Floats, per_class
+from tidynb.models.feature import Features, per_class
 from tidynb.models.numeric import VARIANCE_FLOOR, NumericFeature, NumericLikelihoods, has_spread
 
 

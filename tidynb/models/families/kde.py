@@ -6,9 +6,10 @@ import functools
 import numpy as np
 import polars as pl
 
+from tidynb._arrays import Floats
 from tidynb._checks import check_number
 from tidynb.models.families.gaussian import Normals
-from tidynb.models.feature import Features, Floats
+from tidynb.models.feature import Features
 from tidynb.models.numeric import NumericFeature, NumericLikelihoods
 
 # Values within a step of each other are pooled, and the density is tabulated at every step.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tidynb.models.feature import Features, Floats, Ints
+from tidynb._arrays import Floats, Ints
+from tidynb.models.feature import Features
 from tidynb.models.terms import Counts
 from tidynb.models.text import WORDS, TextFeature, Weight
 from tidynb.text.tokenizer import Tokenizer
@@ -22,6 +23,8 @@ def multinomial(
 
     Parameters
     ----------
+    tokenizer
+        How to cut the text, with any stop words and stemming: `tn.Tokenizer(stopwords=tn.stop_words())`.
     alpha
         Added to every count, so that one unseen term can't rule a class out.
     weight

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaln
 
-from tidynb.models.feature import Features, Floats, per_class
+from tidynb._arrays import Floats
+from tidynb.models.feature import Features, per_class
 from tidynb.models.numeric import NumericFeature, NumericLikelihoods
 
 
@@ -36,6 +37,7 @@ class Poisson(NumericFeature):
     """Its statistics are `n` and `total`."""
 
     family = "poisson"
+    discrete = True
 
     def read(self, column: pl.Series) -> pl.Series:
         values = super().read(column)
@@ -58,8 +60,6 @@ class Poisson(NumericFeature):
 
 
 class Rates(NumericLikelihoods):
-    discrete = True
-
     def __init__(self, n: Floats, total: Floats) -> None:
         self.n, self.informative = n, bool(total.any())
         rate = np.maximum(total, 0.5 * self.informative) / np.maximum(n, 1)
