@@ -174,6 +174,12 @@ print(*(pl.concat([plan(0), plan(1)]).collect(engine=engine).height for engine i
     assert python(code, POLARS_MAX_THREADS="2").split() == ["60", "60"]
 
 
+def test_measures_are_the_same_to_the_last_digit_on_every_run():
+    books = tn.datasets.austen_books().gather_every(10)
+    scored = tn.naive_bayes(books, "book", "text").augment(books)
+    assert len({tn.metrics(scored, "book").row(0) for _ in range(20)}) == 1
+
+
 def test_results_are_the_same_from_any_number_of_threads():
     code = """
 from concurrent.futures import ThreadPoolExecutor

@@ -10,14 +10,14 @@ from scipy.special import bdtrc, betaincinv, chdtrc
 from tidynb._frames import Frame, as_polars
 from tidynb._labels import class_numbers
 from tidynb._render import Table
-from tidynb.evaluate.metrics import F1, FORMULAS
+from tidynb.evaluate.metrics import F1, FORMULAS, RECALL
 from tidynb.evaluate.predictions import ACTUAL, CALLED, PREDICTED, RIGHT, TRUTH, N, cells, per_class, ratio
 
 MAX_CLASSES = 2000
 
 _ALL = ACTUAL.sum()
 _RIGHTLY_NOT = _ALL - ACTUAL - CALLED + RIGHT
-_SENSITIVITY, _SPECIFICITY = ratio(RIGHT, ACTUAL), ratio(_RIGHTLY_NOT, _ALL - ACTUAL)
+_SENSITIVITY, _SPECIFICITY = RECALL, ratio(_RIGHTLY_NOT, _ALL - ACTUAL)
 _BY_CLASS = {
     "sensitivity": _SENSITIVITY,
     "specificity": _SPECIFICITY,

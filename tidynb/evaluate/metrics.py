@@ -4,7 +4,7 @@ from typing import cast
 
 import polars as pl
 
-from tidynb._frames import Columns, F, Foreign, as_polars, at_once, cols, like, names_of, private, require_free
+from tidynb._frames import Columns, F, Foreign, as_polars, at_once, cols, like, names_of, private, require_free, summed
 from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, TRUTH, N, cells, per_class, ratio
 
 _ALL = ACTUAL.sum()
@@ -13,14 +13,14 @@ _BEYOND_CHANCE = RIGHT.sum() * _ALL - (ACTUAL * CALLED).sum()
 # Null predictions are one more class, which is never right.
 _CALLED_SQUARES = (CALLED**2).sum() + (_ALL - CALLED.sum()) ** 2
 
-F1 = ratio(2 * RIGHT, ACTUAL + CALLED)
+F1, RECALL = ratio(2 * RIGHT, ACTUAL + CALLED), ratio(RIGHT, ACTUAL)
 #: Each metric, from the counts of `per_class`.
 FORMULAS = {
     "n": _ALL.cast(pl.Int64),
     "accuracy": ratio(RIGHT.sum(), _ALL),
     "kappa": ratio(_BEYOND_CHANCE, _ALL**2 - (ACTUAL * CALLED).sum()),
-    "macro_f1": F1.mean(),
-    "balanced_accuracy": ratio(RIGHT, ACTUAL).mean(),
+    "macro_f1": ratio(summed(F1), F1.count()),
+    "balanced_accuracy": ratio(summed(RECALL), RECALL.count()),
     "mcc": pl.when(_ALL > 0).then(
         (_BEYOND_CHANCE / ((_ALL**2 - _CALLED_SQUARES) * (_ALL**2 - (ACTUAL**2).sum())).sqrt()).fill_nan(0)
     ),
@@ -64,8 +64,8 @@ def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by:
             # What the columns leave over can't be shared out between two classes that have none.
             listed = pl.col(private("listed"))
             sharing = pl.col(TRUTH).filter(~listed & (pl.col(private("least")) < 14)).n_unique()
-            mean = pl.when(listed.any() & (sharing < 2)).then(pl.col(LOSS).sum() / pl.col(N).sum())
-            parts.append(summarise(rows.lazy().sort(LOSS), log_loss=mean).select("log_loss"))
+            mean = pl.when(listed.any() & (sharing < 2)).then(summed(pl.col(LOSS)) / pl.col(N).sum())
+            parts.append(summarise(rows.lazy(), log_loss=mean).select("log_loss"))
         return pl.concat(pl.collect_all(parts, engine="in-memory"), how="horizontal")
 
     return cast(F, at_once(like(table, counted), measure))
