@@ -6,14 +6,12 @@ import time
 import warnings
 from pathlib import Path
 
+import model_jobs
 import polars as pl
+import table_jobs
+from job import megabytes, summary
 
-
-def megabytes(field):
-    return (
-        next(int(line.split()[1]) for line in Path("/proc/self/status").read_text().splitlines() if field in line)
-        / 1024
-    )
+JOBS = table_jobs.JOBS + model_jobs.JOBS
 
 
 def collected(result):
@@ -34,8 +32,6 @@ def timed(function):
 
 
 def main(number, side, *paths):
-    from jobs import JOBS, summary
-
     warnings.simplefilter("ignore")
     job, report = JOBS[int(number)], {"seconds": []}
     start = job.ours if side == "ours" else job.peers[side]
@@ -46,7 +42,7 @@ def main(number, side, *paths):
     if side == "ours":
         report["lazy"], report["pandas"] = (timed(start(given))[0] for given in (table.lazy(), table.to_pandas()))
         result = collected(job.check(table)()) if job.check and job.peers else result
-    print("\n" + json.dumps(report | {"answer": summary(result)}))
+    print("\n" + json.dumps(report | {"answer": summary(result) if job.peers else None}))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 from corpora import growing, newsgroups
-from measure import megabytes
+from job import megabytes
 
 import tidynb as tn
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,7 @@ import time
 from pathlib import Path
 
 from corpora import CORPORA, prepared
-from jobs import JOBS
+from measure import JOBS
 
 HERE = Path(__file__).parent
 COLUMNS = [
@@ -28,11 +29,19 @@ COLUMNS = [
     "Peer's MB",
 ]
 # A few tokens of a peer's differ, and R's kernel densities are read off a coarse grid.
-TOLERANCE = {"words to counts": 1e-4, "stems": 1e-3, "kwic": 1e-2, "fit and augment, kernel, 4 columns": 1e-3}
+TOLERANCE = {
+    "words to tf-idf": 1e-4,
+    "stem": 1e-3,
+    "words to counts": 1e-4,
+    "stems": 1e-3,
+    "kwic": 1e-2,
+    "fit and augment, kernel, 4 columns": 1e-3,
+}
 
 
 def output_of(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
+    # The last argument is an input, and whatever a job writes goes beside it.
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"TMPDIR": str(command[-1].parent)})
     if done.returncode:
         raise RuntimeError(done.stderr[-2000:])
     return json.loads(done.stdout.splitlines()[-1])
@@ -84,9 +93,13 @@ def row(number, corpus, folder):
         return [job.name, corpus, *cells]
     name, peer = min(peers.items(), key=lambda item: item[1]["seconds"][-1])
     theirs = [peer["seconds"][-1]] * 3 + peer["seconds"][-2::-1]
-    ratio, *others = (f"{figure(b / a)}×" for a, b in zip(times, theirs, strict=True))
-    goal = f"{job.target}×" + " **missed**" * (theirs[0] / times[0] < job.target)
-    cells = [figure(theirs[0]), figure(times[0]), ratio, goal, *[*others, "", ""][:4]]
+    # The goal is for the whole input, eager. Anything else that takes the peer over 0.1 s should be twice as quick.
+    goals = [job.target, *(2 * (each > 0.1) for each in theirs[1:])]
+    ratio, *others = (
+        f"**{figure(b / a)}×**" if b / a < goal else f"{figure(b / a)}×"
+        for a, b, goal in zip(times, theirs, goals, strict=True)
+    )
+    cells = [figure(theirs[0]), figure(times[0]), ratio, f"{job.target}×", *[*others, "", ""][:4]]
     return [job.name, corpus, name, *cells, f"{ours['memory']:.0f}", f"{peer['memory']:.0f}"]
 
 

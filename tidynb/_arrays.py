@@ -1,5 +1,6 @@
 """Where polars Series, Arrow arrays and numpy arrays meet."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,14 +95,6 @@ def without_copies(strings: pl.Series) -> tuple[pl.Series, Ints]:
     return take(strings, kept), rows.take(stand_in)
 
 
-def run_lengths(ordered: Ints) -> tuple[Ints, NDArray[np.int64]]:
-    """The distinct numbers of a sorted array, and how often each occurs."""
-    is_first = np.ones(len(ordered) + 1, np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
-    edges = np.flatnonzero(is_first)
-    return ordered.take(edges[:-1]), np.diff(edges)
-
-
 def frequencies(numbers: Ints, bound: int) -> tuple[Ints, NDArray[np.int64]]:
     """The distinct numbers, all from 0 and below `bound`, in order; and how often each occurs. It may sort them."""
     if bound <= len(numbers):
@@ -110,4 +103,17 @@ def frequencies(numbers: Ints, bound: int) -> tuple[Ints, NDArray[np.int64]]:
         return distinct, counts.take(distinct)
     numbers = numbers.astype(np.int32, copy=False) if bound < 2**31 else numbers
     numbers.sort()
-    return run_lengths(numbers)
+    is_first = np.ones(len(numbers) + 1, np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_first[1:-1])
+    edges = np.flatnonzero(is_first)
+    return numbers.take(edges[:-1]), np.diff(edges)
+
+
+def digits(numbers: Ints, bases: Sequence[int]) -> list[Ints]:
+    """What is left of the numbers above their last digits, and then those digits, each in its own base."""
+    found = []
+    for base in reversed(bases):
+        quotient = numbers // base  # Several times as quick as `divmod`.
+        found.append(numbers - quotient * base)
+        numbers = quotient
+    return [numbers, *reversed(found)]

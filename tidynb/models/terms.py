@@ -11,22 +11,18 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tidynb._arrays import Floats, Ints
+from tidynb._arrays import Floats, Ints, digits, frequencies
 from tidynb._checks import MAX_ROWS
 from tidynb.models.feature import Likelihoods
 from tidynb.models.vocabulary import Vocabulary
-from tidynb.text.tokens import Mask
+from tidynb.text.tokens import Mask, Tokens
 
 
-def tally(terms: pl.Series, keys: Ints, width: int, n: Floats | None = None) -> tuple[Vocabulary, csr_array]:
-    """Group by term and key, and sum `n` or count. The keys, from 0 to `width`, become the columns."""
+def tally(terms: pl.Series, keys: Ints, width: int, n: Floats) -> tuple[Vocabulary, csr_array]:
+    """Group by term and key, and sum `n`. The keys, from 0 to `width`, become the columns."""
     vocabulary, order, starts = Vocabulary.grouping(terms)
-    entries = np.ones(len(order)) if n is None else n.take(order)
-    places = (
-        keys.astype(np.int32, copy=False).take(order),
-        starts.astype(np.int32 if len(order) < 2**31 else np.int64),
-    )
-    matrix = csr_array((entries, *places), shape=(len(vocabulary), width))
+    places = keys.astype(np.int32, copy=False).take(order), starts.astype(np.int32 if len(order) < 2**31 else np.int64)
+    matrix = csr_array((n.take(order), *places), shape=(len(vocabulary), width))
     matrix.sum_duplicates()
     return vocabulary, matrix
 
@@ -69,6 +65,17 @@ class Documents:
     matrix: csr_array
     #: False where the text is null, which is not the same as empty.
     present: Mask
+
+    @classmethod
+    def of(cls, tokens: Tokens, present: Mask) -> Self:
+        vocabulary, codes = Vocabulary.numbering(tokens.values)
+        shape = len(vocabulary), len(present)
+        cells: Ints = codes.astype(np.int32 if shape[0] * shape[1] < 2**31 else np.int64, copy=False) * shape[1]
+        cells += tokens.owners()
+        distinct, n = frequencies(cells, shape[0] * shape[1])
+        terms, texts = digits(distinct, [shape[1]])
+        starts = np.searchsorted(terms, np.arange(shape[0] + 1, dtype=terms.dtype)).astype(np.int32)
+        return cls(vocabulary, csr_array((n.astype(np.float64), texts.astype(np.int32), starts), shape), present)
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:

@@ -11,14 +11,13 @@ from scipy.sparse import csr_array
 from tidynb._arrays import Floats, Ints
 from tidynb._checks import check_choice, check_number, check_whole
 from tidynb._parallel import parallel_map
+from tidynb.models.class_counts import count_by_class
 from tidynb.models.feature import Feature, per_class
-from tidynb.models.ngram_counts import count_by_class
 from tidynb.models.terms import (
     Counts,
     Documents,
     as_table,
     column_sums,
-    tally,
     tally_table,
     with_entries,
 )
@@ -86,8 +85,7 @@ class TextFeature(Feature):
         return Documents.concat(parallel_map(self._count_block, blocks, parallel=parallel))
 
     def _count_block(self, texts: pl.Series) -> Documents:
-        tokens = self.require_tokenizer()._tokens(texts)
-        return Documents(*tally(tokens.values, tokens.owners(), len(texts)), texts.is_not_null().to_numpy())
+        return Documents.of(self.require_tokenizer()._tokens(texts), texts.is_not_null().to_numpy())
 
     def weigh(self, documents: Documents, idf: Floats | None) -> csr_array:
         """How much each term counts in each document."""
@@ -111,16 +109,13 @@ class TextFeature(Feature):
     def _aggregate_block(self, texts: pl.Series, labels: Ints) -> pl.DataFrame:
         if self.weight == "binary":
             return self.aggregate_documents(self._count_block(texts), labels)
-        tokenizer, table = self.require_tokenizer(), None
+        tokenizer = self.require_tokenizer()
         if tokenizer.n and tokenizer.n_min and not tokenizer.k:
             table = count_by_class(
                 tokenizer._members(texts), labels, tokenizer.n_min, tokenizer.n, tokenizer.ngram_delim or ""
             )
-        if table is None:
-            tokens = tokenizer._tokens(texts)
-            owners = np.repeat(labels, np.diff(tokens.offsets))
-            vocabulary, matrix = tally(tokens.values, owners, int(labels.max(initial=0)) + 1)
-            table = as_table(vocabulary, n=matrix)
+        else:
+            table = count_by_class(tokenizer._tokens(texts), labels)
         return _with_documents(table, labels[texts.is_not_null().to_numpy()])
 
     def aggregate_documents(self, documents: Documents, labels: Ints) -> pl.DataFrame:

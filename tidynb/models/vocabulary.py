@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Ints
+from tidynb._arrays import Ints, without_copies
 from tidynb.text.tokens import Positions
 
 
@@ -23,7 +23,7 @@ def _hashes(terms: pl.Series, low_bits: int) -> NDArray[np.int64]:
 def _firsts(terms: pl.Series) -> Positions:
     """Where each run of equal terms starts."""
     changes = (terms.slice(1) != terms.slice(0, max(len(terms) - 1, 0))).arg_true().to_numpy()
-    return np.append(0, changes + 1)[: len(terms)]
+    return np.concatenate([[0], changes + 1], dtype=np.int64)[: len(terms)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,6 +64,15 @@ class Vocabulary:
         # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
         vocabulary = cls(terms.gather(firsts.astype(np.uint32)) + "", keys.take(firsts), low_bits)
         return vocabulary, order, np.append(firsts, len(terms))
+
+    @classmethod
+    def numbering(cls, tokens: pl.Series) -> tuple[Self, Ints]:
+        """The vocabulary of tokens that mostly repeat, none null, and the number of each."""
+        fewer, places = without_copies(tokens)
+        vocabulary, order, starts = cls.grouping(fewer)
+        numbers = np.empty(len(order), np.int32)
+        numbers[order] = np.repeat(np.arange(len(vocabulary), dtype=np.int32), np.diff(starts))
+        return vocabulary, numbers.take(places)
 
     def subset(self, numbers: Ints) -> "Vocabulary":
         """The terms with these numbers, which ascend."""

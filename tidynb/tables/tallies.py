@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import Ints, factorize, frequencies, take
+from tidynb._arrays import Ints, digits, factorize, frequencies, take
 from tidynb._frames import checked, col, cols, is_text, pull, summed
 from tidynb._parallel import parallel_map
 
@@ -48,13 +48,10 @@ def _as_numbers(rows: pl.DataFrame, names: list[str], name: str) -> pl.DataFrame
             part += ranks.take(which[start : start + _LARGE])
 
     parallel_map(fill, range(0, rows.height, _LARGE))
-    rest, n = frequencies(cells, bound)
-    columns = [pl.Series(name, n)]
-    for key, (values, _, _) in zip(names[::-1], keys[::-1], strict=True):
-        quotient = rest // len(values)
-        columns.append(take(values, rest - quotient * len(values)).alias(key))
-        rest = quotient
-    return pl.DataFrame(columns[::-1])
+    distinct, n = frequencies(cells, bound)
+    places = digits(distinct, [len(values) for values, _, _ in keys[1:]])
+    columns = parallel_map(lambda key: take(keys[key][0], places[key]).alias(names[key]), range(len(keys)))
+    return pl.DataFrame([*columns, pl.Series(name, n)])
 
 
 def _ranked(column: pl.Series) -> tuple[pl.Series, Ints, Ints]:

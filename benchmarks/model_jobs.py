@@ -1,68 +1,19 @@
-"""What is timed. Each side turns a table into a function to time, and its result into a few numbers to compare."""
+"""The jobs on models, measures and charts."""
 
-import dataclasses
 import io
 import itertools
 import re
-from collections.abc import Callable
+import tempfile
+from pathlib import Path
 
-import numpy as np
 import polars as pl
+from job import BOTH, CODES, POSTS, REALS, UNTUNED, WINE, Job, after, verb
 
 import tidynb as tn
 
-STOP = tn.stop_words()
 AS_SKLEARN = tn.Tokenizer("matches", pattern=r"[\p{L}\p{N}_]{2,}", normalize=False)
 BIGRAMS = tn.Tokenizer("ngrams", n=2, n_min=1)
 GRID = {"alpha": [0.01, 0.1, 1.0]}
-
-
-@dataclasses.dataclass(frozen=True)
-class Job:
-    name: str
-    corpora: list[str]
-    #: From a table to the function that is timed.
-    ours: Callable
-    #: By name: R code on the table `d`, or a function like `ours`.
-    peers: dict = dataclasses.field(default_factory=dict)
-    target: float = 2
-    stage: str = "rows"
-    #: Where the peer's tokens differ from our default: `ours` with the peer's, for the comparison alone.
-    check: Callable | None = None
-
-
-def verb(function, *args, **options):
-    return lambda table: lambda: function(table, *args, **options)
-
-
-def tokens(name, corpora, in_r, target=2, **options):
-    peers = {"tidytext": f"unnest_tokens(d, word, text{in_r})"} if in_r is not None else {}
-    ours, check = (verb(tn.unnest_tokens, "word", "text", **options, normalize=flag) for flag in (True, False))
-    return Job(name, corpora, ours, peers, target, check=check)
-
-
-def chain(table, weigh, normalize=True):
-    counts = tn.count(tn.anti_join(tn.unnest_tokens(table, "word", "text", normalize=normalize), STOP), "id", "word")
-    return tn.bind_tf_idf(counts, "word", "id") if weigh else counts
-
-
-def duckdb(query):
-    def peer(table):
-        import duckdb
-
-        database = duckdb.connect()
-        for name, frame in ("d", table), ("stop", STOP):
-            database.from_arrow(frame.to_arrow()).create(name)
-        return lambda: database.sql(query).pl()
-
-    return {"DuckDB": peer}
-
-
-# The same words, as far as RE2 can say them, for text in Latin letters.
-SQL_WORD = r"(?:\pL(?:[:.''’‘·]\pL)*|[0-9](?:[,;.''’][0-9])*|_|\xAD)+"
-SQL_WORDS = f"(select id, unnest(regexp_extract_all(lower(text), '{SQL_WORD}')) as word from d)"
-SQL_CHAIN = f"select id, word, count(*) n from {SQL_WORDS} anti join stop using (word) where word != '_' group by all order by id, word"
-R_CHAIN = 'unnest_tokens(d, word, text) |> anti_join(stop_words, by = "word") |> count(id, word)'
 
 
 def pipeline(family="Multinomial", vectorizer="Count", **options):
@@ -111,7 +62,7 @@ def fit_and_score(name, corpora, feature, make, read, targets, like_peer=None):
         return verb(make().fit(x, y).predict_proba)(x)
 
     for action, ours, theirs, target in zip(
-        ["fit", "augment"], [fit, score], [their_fit, their_score], targets, strict=False
+        ["fit", "augment"], [fit, score], [their_fit, their_score], targets, strict=True
     ):
         yield Job(
             f"{action}, {name}",
@@ -201,13 +152,29 @@ def column(function, name):
     return lambda table: function(table, "group").lazy().select(pl.col(name).sum()).collect().row(0)
 
 
-def chart(name, corpus, stage, draw):
-    return Job(
-        name,
-        [corpus],
-        lambda table: lambda: draw(table).save(io.BytesIO(), format="png", verbose=False) or [0],
-        stage=stage,
-    )
+def chart(name, corpus, stage, draw, prepare=None):
+    def save(prepared, table):
+        plot = draw(prepared, table) if prepare else draw(table)
+        plot.save(io.BytesIO(), format="png", verbose=False)
+
+    return Job(name, [corpus], after(prepare or len, save), stage=stage)
+
+
+def fitted(table):
+    return tn.naive_bayes(table, "group", tn.multinomial("text"))
+
+
+def from_counts(table):
+    return tn.naive_bayes_from_counts(table, "group", document="id", term="word")
+
+
+def saved(table):
+    fitted(table).save(path := Path(tempfile.mkdtemp()) / "model.tidynb")
+    return path
+
+
+def method(name, function):
+    return Job(name, POSTS, after(fitted, function))
 
 
 def two_groups(function):
@@ -227,40 +194,25 @@ def fit_four(family):
     )
 
 
-BOTH, WINE, SHORT, POSTS = ["newsgroups", "wine × 20"], ["wine × 20"], ["wine × 4"], ["newsgroups"]
-REALS, CODES, UNTUNED = ["1M × 20 reals"], ["1M × 20 codes"], ["novels × 5", "growing"]
 JOBS = [
-    tokens("words", BOTH, "", 10),
-    tokens("words", ["Russian", "German", "French"], "", 5),
-    tokens("words", [*UNTUNED, "one 50 MB text"], ""),
-    tokens("bigrams", BOTH, ', token = "ngrams", n = 2', 10, token="ngrams", n=2),
-    *(tokens(kind, SHORT, f', token = "{kind}"', token=kind) for kind in ["skip_ngrams", "characters", "character_shingles", "ptb"]),
-    *(tokens(kind, POSTS, f', token = "{kind}"', token=kind) for kind in ["sentences", "lines", "paragraphs", "regex"]),
-    tokens("stems", WINE, ') |> mutate(word = SnowballC::wordStem(word)', stem="porter"),
-    tokens("matches", WINE, r', token = \(x) stringi::stri_extract_all_regex(tolower(x), "[a-z]+")', token="matches", pattern="[a-z]+"),
-    tokens("tweets", WINE, None, token="tweets"),
-    tokens("html", POSTS, None, format="html"),
-    Job("kwic", WINE, lambda d: lambda: tn.kwic(d, "text", "cherry").lazy().select("keyword"), {"quanteda": 'as.data.frame(quanteda::kwic(quanteda::tokens(d$text, split_hyphens = TRUE), "cherry"))["keyword"]'}),
-    Job("words to tf-idf", BOTH, verb(chain, True), {"tidytext": f"{R_CHAIN} |> bind_tf_idf(word, id, n)"}, 20, check=verb(chain, True, False)),
-    Job("words to counts", BOTH, verb(chain, False), duckdb(SQL_CHAIN), check=verb(chain, False, False)),
-    Job("anti_join", WINE, verb(tn.anti_join, STOP), {"dplyr": 'anti_join(d, stop_words, by = "word")', **duckdb("from d anti join stop using (word) order by d.rowid")}, stage="words"),
-    Job("count", POSTS, verb(tn.count, "group", "word"), {"dplyr": "count(d, group, word)", **duckdb('select "group", word, count(*) from d group by all order by all')}, stage="words"),
-    Job("top_n", POSTS, verb(tn.top_n, 3, "n", by="id"), {"dplyr": "slice_max(d, n, n = 3, by = id)", **duckdb("from d qualify rank() over (partition by id order by n desc) <= 3 order by id, n desc, word")}, stage="counts"),
-    Job("bind_freq", POSTS, verb(tn.bind_freq, "word", "id"), {"dplyr": "mutate(d, freq = n / sum(n), .by = id) |> mutate(total = sum(n), docs = n_distinct(id), .by = word)"}, stage="counts"),
-    Job("bind_tf_idf", POSTS, verb(tn.bind_tf_idf, "word", "id"), {"tidytext": "bind_tf_idf(d, word, id, n)"}, stage="counts"),
-    Job("bind_bm25", POSTS, verb(tn.bind_bm25, "word", "id"), stage="counts"),
-    Job("bind_log_odds", POSTS, verb(tn.bind_log_odds, "word", "id"), stage="counts"),
-    *(Job(name, POSTS, verb(getattr(tn, name), "word", "id"), {"widyr": f"widyr::{name}(d, word, id)"}, stage="common") for name in ["pairwise_count", "pairwise_cor", "pairwise_pmi"]),
-    Job("pairwise_similarity", POSTS, verb(tn.pairwise_similarity, "word", "id", "n"), {"widyr": "widyr::pairwise_similarity(d, word, id, n)"}, stage="common"),
-    Job("cast_sparse", POSTS, lambda d: lambda: [tn.cast_sparse(d, "id", "word", "n").matrix.sum()], {"tidytext": "sum(cast_sparse(d, id, word, n))"}, stage="counts"),
     Job("fit, from counts", POSTS, lambda d: lambda: tn.naive_bayes_from_counts(d, "group", document="id", term="word").priors(), stage="counts"),
     *text_model("multinomial", BOTH, tn.multinomial, [10, 5]),
     *text_model("multinomial", UNTUNED, tn.multinomial, [2, 2]),
-    *text_model("Bernoulli", BOTH, tn.bernoulli, [10], lambda: pipeline("Bernoulli")),
-    *text_model("complement", BOTH, tn.complement, [10], lambda: pipeline("Complement")),
-    *text_model("tf-idf", POSTS, tn.multinomial, [2], lambda: pipeline(vectorizer="Tfidf"), weight="tf_idf"),
-    *text_model("words and bigrams", BOTH, tn.multinomial, [15], lambda: pipeline(ngram_range=(1, 2)), tokenizer=BIGRAMS),
+    *text_model("Bernoulli", BOTH, tn.bernoulli, [10, 2], lambda: pipeline("Bernoulli")),
+    *text_model("complement", BOTH, tn.complement, [10, 2], lambda: pipeline("Complement")),
+    *text_model("tf-idf", POSTS, tn.multinomial, [2, 2], lambda: pipeline(vectorizer="Tfidf"), weight="tf_idf"),
+    *text_model("words and bigrams", BOTH, tn.multinomial, [15, 2], lambda: pipeline(ngram_range=(1, 2)), tokenizer=BIGRAMS),
     Job("one message", POSTS, one_message(tn.Tokenizer()), {"scikit-learn": lambda d: verb(pipeline().fit(*texts(d)).predict_proba)(MESSAGE["text"].to_list())}, 1, check=one_message(AS_SKLEARN)),
+    Job("augment_counts", POSTS, after(from_counts, tn.NaiveBayes.augment_counts), stage="counts"),
+    method("predict", lambda model, d: model.predict(d)),
+    method("explain, 100 rows", lambda model, d: model.explain(d.head(100))),
+    method("update", lambda model, d: model.update(d)),
+    method("a + b", lambda model, _: model + model),
+    method("with_params", lambda model, _: model.with_params(alpha=0.1)),
+    *(method(name, lambda model, _, name=name: getattr(model, name)()) for name in ["likelihoods", "tidy", "top_terms"]),
+    method("priors and glance", lambda model, _: (model.priors(), model.glance())),
+    method("save", lambda model, _: model.save(Path(tempfile.mkdtemp()) / "model.tidynb")),
+    Job("load", POSTS, after(saved, lambda path, _: tn.load(path))),
     *fit_and_score("Gaussian", REALS, tn.gaussian(pl.all(), ddof=0), lambda: estimator("GaussianNB"), arrays, [4, 4]),
     *fit_and_score("categorical", CODES, tn.categorical(pl.all()), lambda: estimator("CategoricalNB"), arrays, [2, 2]),
     Job("fit and augment, kernel, 4 columns", REALS, fit_four(tn.kde), in_r("usekernel = TRUE")),
@@ -274,22 +226,15 @@ JOBS = [
     Job("roc_curve", **measure(column(tn.roc_curve, "sensitivity"), lambda m, c, y, guess, p: [sum(m.roc_curve(y == k, p[:, k], drop_intermediate=False)[1].sum() for k in range(5))])),
     Job("pr_curve", **measure(column(tn.pr_curve, "recall"), lambda m, c, y, guess, p: [sum(m.precision_recall_curve(y == k, p[:, k])[1].sum() for k in range(5))])),
     Job("calibration_curve", **measure(column(tn.calibration_curve, "observed"), lambda m, c, y, guess, p: [sum(c.calibration_curve(y == k, p[:, k], n_bins=10)[0].sum() for k in range(5))])),
+    Job("mistakes", REALS, verb(tn.mistakes, "group"), stage="scored"),
+    Job("conditional_probability", REALS, verb(tn.conditional_probability, pl.col("group") == 0, given=pl.col("column_0") > 0)),
     chart("plot_top_words", *WINE, "counts", lambda d: tn.plot_top_words(d, by="group")),
     chart("plot_word_comparison", *WINE, "counts", two_groups(tn.plot_word_comparison)),
     chart("plot_word_difference", *WINE, "counts", two_groups(tn.plot_word_difference)),
     *(chart(name, *REALS, "scored", lambda d, name=name: getattr(tn, name)(d, "group")) for name in ["plot_class_balance", "plot_confusion", "plot_roc", "plot_calibration"]),
+    chart("plot_word_network", *POSTS, "common", lambda pairs, _: tn.plot_word_network(pairs), lambda d: tn.pairwise_cor(d, "word", "id")),
+    chart("plot_likelihoods", *WINE, "rows", lambda model, _: tn.plot_likelihoods(model), fitted),
+    chart("plot_explanation", *WINE, "rows", tn.plot_explanation, fitted),
+    chart("plot_tuning", *POSTS, "rows", lambda model, _: tn.plot_tuning(model), lambda d: tn.tune(d, "group", "text", folds=2, grid=GRID)),
+    chart("plot_posterior", *WINE, "rows", lambda rows, _: tn.plot_posterior(rows // 3, rows), len),
 ]  # fmt: skip
-
-
-def summary(result):
-    """A few numbers that stand for a result. peers.R makes the same."""
-    if isinstance(result, pl.DataFrame):
-        if (probabilities := result.select(pl.selectors.starts_with("prob_"))).width:
-            return summary(probabilities.to_numpy())
-        last = result[:, -1]
-        if last.dtype == pl.String:  # Tokens, whose order matters.
-            return [len(last), float(last.str.len_chars().to_numpy() @ (np.arange(len(last)) % 97.0))]
-        return [len(last), float(last.abs().sum())]
-    if isinstance(result, np.ndarray) and result.ndim == 2:
-        return [len(result), *(result @ np.arange(1, result.shape[1] + 1)).sum(keepdims=True), result.max(axis=1).sum()]
-    return [float(number) for number in result]
