@@ -97,7 +97,7 @@ def without_copies(strings: pl.Series) -> tuple[pl.Series, Ints]:
 
 def frequencies(numbers: Ints, bound: int) -> tuple[Ints, NDArray[np.int64]]:
     """The distinct numbers, all from 0 and below `bound`, in order; and how often each occurs. It may sort them."""
-    if bound <= len(numbers):
+    if bound <= min(len(numbers), _CHUNK_ROWS):
         counts = np.bincount(numbers)
         distinct = np.flatnonzero(counts > 0)
         return distinct, counts.take(distinct)

@@ -104,13 +104,6 @@ def like(original: F | Foreign, plan: pl.LazyFrame) -> F:
     return cast(F, plan if isinstance(original, pl.LazyFrame) else plan.collect(engine="streaming"))
 
 
-def at_once(table: Polars, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Polars:
-    """A function that needs the whole table: called now on a DataFrame, and on a LazyFrame when that is collected."""
-    if isinstance(table, pl.DataFrame):
-        return function(table)
-    return table.map_batches(function, schema=function(pl.DataFrame(schema=table.collect_schema())).schema)
-
-
 def col(name: str) -> pl.Expr:
     """The column of exactly this name. `pl.col` would read `*` and `^a$` as patterns."""
     is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))

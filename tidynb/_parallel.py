@@ -1,11 +1,9 @@
 """Work on slices side by side. numpy, scipy and polars let go of the GIL, so threads are enough."""
 
-import contextlib
-import contextvars
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,8 +12,6 @@ import polars as pl
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ALONE = contextvars.ContextVar("alone", default=False)
-
 
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
@@ -23,19 +19,9 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix=__name__)
 
 
-@contextlib.contextmanager
-def on_this_thread() -> Iterator[None]:
-    """For a function inside a polars expression, which may hold a thread that the work would need: a deadlock."""
-    token = _ALONE.set(True)
-    try:
-        yield
-    finally:
-        _ALONE.reset(token)
-
-
 def parallel_map(function: Callable[[T], R], items: Sequence[T], *, parallel: bool = True) -> list[R]:
     """The results in order, on as many threads as polars uses. `function` may call this too."""
-    if len(items) <= 1 or not parallel or _ALONE.get():
+    if len(items) <= 1 or not parallel:
         return [function(item) for item in items]
     futures = [_pool(os.getpid()).submit(function, item) for item in items]
     try:

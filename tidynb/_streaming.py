@@ -1,30 +1,37 @@
-"""Reading a lazy frame in pieces of a size in bytes. polars counts rows, and a row of text may be any size."""
+"""Lazy frames of what Python computes, a piece at a time or all at once.
+
+They are polars sources, not `map_batches`, for three reasons. polars sizes batches in rows, and a row of text may be
+any size. It calls `map_batches` from many threads, each of which keeps memory aside. And it may do so on a thread that
+`parallel_map` then waits for, which hangs.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeAlias, TypeVar
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from tidynb._frames import cols
+from tidynb._frames import Polars, cols
 
 T = TypeVar("T")
+Step: TypeAlias = Callable[[pl.DataFrame], pl.DataFrame]
 
 
-def pieces(rows: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
+def pieces(rows: pl.LazyFrame, size: int, more_per_row: int = 0) -> Iterator[pl.DataFrame]:
     """The rows in order, in one pass, about `size` bytes at a time. There is always a piece, if only an empty one."""
     held, bytes_held = [pl.DataFrame(schema=rows.collect_schema())], 0.0
+    # polars' estimate leaves out the view that each string has.
+    more_per_row += 16 * held[0].dtypes.count(pl.String())
     for batch in rows.collect_batches():
-        # The estimate leaves out the view that each string has.
-        batch_bytes = batch.estimated_size() + 16 * batch.height * batch.dtypes.count(pl.String())
-        step = math.ceil(batch.height * size / max(batch_bytes, size))
-        for part in batch.iter_slices(max(step, 1)):
-            if bytes_held >= size * 0.9:
+        per_row = max(batch.estimated_size() / max(batch.height, 1) + more_per_row, 1)
+        while batch.height:
+            if bytes_held >= size:
                 yield _drained(held)
                 bytes_held = 0
-            held.append(part)
-            bytes_held += batch_bytes * part.height / batch.height
+            wanted = math.ceil((size - bytes_held) / per_row)
+            held.append(batch.head(wanted))
+            batch, bytes_held = batch.slice(wanted), bytes_held + per_row * held[-1].height
     yield _drained(held)
 
 
@@ -34,33 +41,70 @@ def _drained(held: list[pl.DataFrame]) -> pl.DataFrame:
     return piece
 
 
-def in_pieces(rows: pl.LazyFrame, size: int) -> pl.LazyFrame:
-    """The same lazy frame, but the steps after it see about `size` bytes at a time.
+def piecewise(
+    table: Polars, step: Step, *, reads: Collection[str], writes: Collection[str], size: int, more_per_row: int = 0
+) -> Polars:
+    """A step that treats each row alone and passes on the other columns. A LazyFrame gets it `size` bytes at a time."""
+    if isinstance(table, pl.DataFrame):
+        return step(table)
+    given = table.collect_schema()
 
-    Tokens take ten times the memory of their text, and polars would tokenize a whole row group on every thread.
-    """
-    return _source(rows.collect_schema(), lambda narrowed: pieces(narrowed(rows), size))
+    def source(
+        columns: list[str] | None, predicate: pl.Expr | None, n_rows: int | None, batch_size: int | None
+    ) -> Iterator[pl.DataFrame]:
+        rows, later = table, []
+        for condition in _conditions(predicate):
+            if n_rows is None and not set(condition.meta.root_names()) & set(writes):
+                rows = rows.filter(condition)
+            else:
+                later.append(condition)
+        if columns is not None:
+            needed = {*reads, *columns, *(name for condition in later for name in condition.meta.root_names())}
+            rows = rows.select(cols(name for name in given if name in needed))
+        for piece in pieces(rows, size, more_per_row):
+            result = step(piece)
+            yield _narrowed(result, columns, later, n_rows)
+            if n_rows is not None and (n_rows := n_rows - result.height) <= 0:
+                return
+
+    return register_io_source(source, schema=step(pl.DataFrame(schema=given)).schema, is_pure=True)
+
+
+def at_once(table: Polars, step: Step) -> Polars:
+    """A step that needs the whole table. A LazyFrame gets it when it is collected."""
+    if isinstance(table, pl.DataFrame):
+        return step(table)
+    return deferred(lambda: step(table.collect()), step(pl.DataFrame(schema=table.collect_schema())).schema)
 
 
 def deferred(compute: Callable[[], pl.DataFrame], schema: pl.Schema) -> pl.LazyFrame:
     """A lazy frame of what `compute` returns. `pl.defer` would hide our errors inside one of its own."""
-    return _source(schema, lambda narrowed: iter([narrowed(compute().lazy()).collect()]))
 
-
-def _source(
-    schema: pl.Schema, read: Callable[[Callable[[pl.LazyFrame], pl.LazyFrame]], Iterator[pl.DataFrame]]
-) -> pl.LazyFrame:
     def source(
         columns: list[str] | None, predicate: pl.Expr | None, n_rows: int | None, batch_size: int | None
     ) -> Iterator[pl.DataFrame]:
-        def narrowed(rows: pl.LazyFrame) -> pl.LazyFrame:
-            rows = rows if n_rows is None else rows.head(n_rows)
-            rows = rows if predicate is None else rows.filter(predicate)
-            return rows if columns is None else rows.select(cols(columns))
-
-        yield from read(narrowed)
+        yield _narrowed(compute(), columns, _conditions(predicate), n_rows)
 
     return register_io_source(source, schema=schema, is_pure=True)
+
+
+def _conditions(predicate: pl.Expr | None) -> list[pl.Expr]:
+    """The filters that polars has joined into one."""
+    if predicate is None:
+        return []
+    parts = predicate.meta.pop()
+    if len(parts) == 2 and any(predicate.meta.eq(a & b) for a, b in (parts, parts[::-1])):
+        return [condition for part in parts for condition in _conditions(part)]
+    return [predicate]
+
+
+def _narrowed(
+    result: pl.DataFrame, columns: list[str] | None, conditions: list[pl.Expr], n_rows: int | None
+) -> pl.DataFrame:
+    """A source must itself apply whatever polars pushes down to it."""
+    rows = result if n_rows is None else result.head(n_rows)
+    rows = rows.lazy().filter(*conditions).collect() if conditions else rows
+    return rows if columns is None else rows.select(cols(columns))
 
 
 def folded(parts: Iterable[T], merge: Callable[[list[T]], T], size: Callable[[T], int]) -> T:

@@ -16,11 +16,11 @@ from tidynb._frames import (
     Polars,
     as_arrow,
     as_polars,
-    at_once,
     cols,
     require,
     require_free,
 )
+from tidynb._streaming import at_once, deferred
 from tidynb.models import display, reports, scoring
 from tidynb.models.count_table import CountColumns, CountTable
 from tidynb.models.feature import Feature, Likelihoods
@@ -178,7 +178,7 @@ class NaiveBayes:
         empty = pl.DataFrame(schema=table.collect_schema())
         rows = CountTable(empty, names, self.label, None).rows if documents is None else as_polars(documents)
         schema = {**rows.collect_schema(), **posterior_schema(self._statistics.classes)}
-        return cast(F, table.map_batches(score, schema=schema))
+        return cast(F, deferred(lambda: score(table.collect()), pl.Schema(schema)))
 
     def explain(self, frame: F | Foreign | Texts) -> F:
         """What each term and value adds to each class's log score: `row`, `label`, `feature`, `term`, `contribution`.

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tidynb._frames import Polars, cols, private, pull, require_free
-from tidynb._parallel import on_this_thread, parallel_map
+from tidynb._frames import Polars, pull, require_free
+from tidynb._parallel import parallel_map
+from tidynb._streaming import piecewise
 from tidynb.models.feature import Scores
 from tidynb.models.posterior import Report, posterior, posterior_schema, warn_about
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 # Rows are scored in slices that fit the processor's cache: this many scores, or bytes of text.
 _SLICE_SCORES, _SLICE_BYTES = 2**18, 2**21
+# Of a lazy frame, for each thread.
+_PIECE_BYTES = 2**23
 
 
 def prior_scores(model: "NaiveBayes", rows: int) -> Scores:
@@ -29,16 +32,14 @@ def augment(model: "NaiveBayes", table: Polars, report: Report = warn_about) -> 
     model._with_features(table)
     new = posterior_schema(model._statistics.classes)
     require_free(table.collect_schema(), new, "augment")
-    if isinstance(table, pl.DataFrame):
-        return table.hstack(score(model, table, report))
-
-    def score_batch(rows: pl.Series) -> pl.Series:
-        with on_this_thread():
-            return score(model, rows.struct.unnest(), report).to_struct()
-
-    inputs = pl.struct(cols(feature.column for feature in model.features))
-    scored = inputs.map_batches(score_batch, pl.Struct(new), is_elementwise=True)
-    return table.with_columns(scored.alias(private("scored"))).unnest(private("scored"))
+    return piecewise(
+        table,
+        lambda rows: rows.hstack(score(model, rows, report)),
+        reads=[feature.column for feature in model.features],
+        writes=new,
+        size=_PIECE_BYTES * pl.thread_pool_size(),
+        more_per_row=8 * len(new),
+    )
 
 
 def score(model: "NaiveBayes", frame: pl.DataFrame, report: Report = warn_about) -> pl.DataFrame:

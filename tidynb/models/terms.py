@@ -70,7 +70,7 @@ class Documents:
     def of(cls, tokens: Tokens, present: Mask) -> Self:
         vocabulary, codes = Vocabulary.numbering(tokens.values)
         shape = len(vocabulary), len(present)
-        cells: Ints = codes.astype(np.int32 if shape[0] * shape[1] < 2**31 else np.int64, copy=False) * shape[1]
+        cells: Ints = codes.astype(np.int64) * shape[1]
         cells += tokens.owners()
         distinct, n = frequencies(cells, shape[0] * shape[1])
         terms, texts = digits(distinct, [shape[1]])

@@ -5,14 +5,19 @@ index built before it can be searched. Hashes only bring equal terms together: t
 """
 
 import dataclasses
+import itertools
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Ints, without_copies
+from tidynb._arrays import Ints, take, without_copies
+from tidynb._parallel import parallel_map
 from tidynb.text.tokens import Positions
+
+# So many terms are compared and copied while they are still in the processor's cache.
+_SPAN = 2**16
 
 
 def _hashes(terms: pl.Series, low_bits: int) -> NDArray[np.int64]:
@@ -24,6 +29,20 @@ def _firsts(terms: pl.Series) -> Positions:
     """Where each run of equal terms starts."""
     changes = (terms.slice(1) != terms.slice(0, max(len(terms) - 1, 0))).arg_true().to_numpy()
     return np.concatenate([[0], changes + 1], dtype=np.int64)[: len(terms)]
+
+
+def _distinct(terms: pl.Series, keys: NDArray[np.int64], order: Positions) -> tuple[pl.Series, Positions]:
+    """Of terms in the order of their keys, the distinct ones and where each starts. It may rearrange `order`."""
+    firsts = _firsts(terms)
+    distinct = keys.take(firsts)
+    if len(shared := np.unique(distinct[1:][distinct[1:] == distinct[:-1]])):
+        # Different terms have one key, and may be interleaved.
+        at = np.concatenate([np.arange(*np.searchsorted(keys, [key, key + 1])) for key in shared])
+        mixed = pl.DataFrame({"key": keys[at], "term": terms.gather(at), "order": order[at]}).sort(pl.all())
+        terms, order[at] = terms.clone().scatter(at, mixed["term"]), mixed["order"].to_numpy()
+        firsts = _firsts(terms)
+    # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
+    return take(terms, firsts) + "", firsts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,28 +61,24 @@ class Vocabulary:
 
         Term `i` is at `order[starts[i]:starts[i + 1]]`, in ascending order.
         """
-        terms, low_bits = terms.alias("term").rechunk(), len(terms).bit_length()
+        low_bits, terms = len(terms).bit_length(), terms.alias("term").rechunk()
         keys, order = _hashes(terms, low_bits), np.arange(len(terms))
-        if (keys[1:] < keys[:-1]).any():
+        if is_shuffled := (keys[1:] < keys[:-1]).any():
             # Each term's place rides in the low bits, because `sort` is several times as quick as `argsort`.
             keys |= order
             keys.sort()
             np.bitwise_and(keys, (1 << low_bits) - 1, out=order)
             keys -= order
-            terms = terms.gather(order.astype(np.uint32))
 
-        firsts = _firsts(terms)
-        distinct = keys.take(firsts)
-        if len(shared := np.unique(distinct[1:][distinct[1:] == distinct[:-1]])):
-            # Different terms have one key, and may be interleaved.
-            at = np.concatenate([np.arange(*np.searchsorted(keys, [key, key + 1])) for key in shared])
-            mixed = pl.DataFrame({"key": keys[at], "term": terms.gather(at), "order": order[at]}).sort(pl.all())
-            terms, order[at] = terms.clone().scatter(at, mixed["term"]), mixed["order"].to_numpy()
-            firsts = _firsts(terms)
+        def distinct(span: tuple[int, int]) -> tuple[pl.Series, Positions]:
+            at = slice(*span)
+            found, firsts = _distinct(take(terms, order[at]) if is_shuffled else terms[at], keys[at], order[at])
+            return found, firsts + span[0]
 
-        # Without the `+`, the distinct terms would keep alive the whole text that they were cut from.
-        vocabulary = cls(terms.gather(firsts.astype(np.uint32)) + "", keys.take(firsts), low_bits)
-        return vocabulary, order, np.append(firsts, len(terms))
+        edges = [0, *np.unique(np.searchsorted(keys, keys[_SPAN::_SPAN])).tolist(), len(keys)]
+        parts, places = zip(*parallel_map(distinct, list(itertools.pairwise(edges))), strict=True)
+        firsts = np.concatenate(places)
+        return cls(pl.concat(parts, rechunk=True), keys.take(firsts), low_bits), order, np.append(firsts, len(terms))
 
     @classmethod
     def numbering(cls, tokens: pl.Series) -> tuple[Self, Ints]:

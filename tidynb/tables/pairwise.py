@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tidynb._checks import MAX_ROWS, check_flag
-from tidynb._frames import F, Foreign, as_polars, at_once, checked, col, like, pull, require_numeric, require_one
+from tidynb._frames import F, Foreign, as_polars, checked, col, like, pull, require_numeric, require_one
 from tidynb._parallel import parallel_map
+from tidynb._streaming import at_once
 from tidynb.tables.cells import check_counts, identifiers
 from tidynb.tables.sparse import cast_sparse
 

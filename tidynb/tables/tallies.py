@@ -15,7 +15,7 @@ _LARGE = 50_000
 def tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
     """The counts, sorted by `names`."""
     dtypes = [rows.schema[key] for key in names]
-    plain = any(map(is_text, dtypes)) and all(is_text(each) or each.is_integer() for each in dtypes)
+    plain = len(names) > 1 and any(map(is_text, dtypes)) and all(is_text(each) or each.is_integer() for each in dtypes)
     if wt is None and plain and rows.height > _LARGE and (counts := _as_numbers(rows, names, name)) is not None:
         return counts
     keys, is_whole = cols(names), wt is None or not (rows.schema[wt].is_float() or rows.schema[wt].is_decimal())
@@ -56,7 +56,12 @@ def _as_numbers(rows: pl.DataFrame, names: list[str], name: str) -> pl.DataFrame
 
 def _ranked(column: pl.Series) -> tuple[pl.Series, Ints, Ints]:
     """The distinct values in order. Row `i` has `values[ranks[which[i]]]`."""
-    distinct, which = factorize(column)
+    if column.head(1000).rle().len() < 100:  # The document or class of a token.
+        lengths, values = column.rle().struct.unnest()
+        distinct, which = factorize(values)
+        which = np.repeat(which, lengths)
+    else:
+        distinct, which = factorize(column)
     order = distinct.arg_sort(nulls_last=True).to_numpy()
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))

@@ -110,8 +110,10 @@ def starts_character(data: Bytes) -> Mask:
 
 
 def blocks(texts: pl.Series, size: int) -> Iterator[pl.Series]:
-    """Consecutive slices of about `size` bytes. No text is split."""
+    """Consecutive slices of equal size, about `size` bytes. No text is split."""
     ends = np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy() + 1, dtype=np.int64)
-    edges = [0, *(np.flatnonzero(np.diff(ends // size)) + 1).tolist(), len(texts)]
+    total = int(ends.max(initial=1))
+    count = max(round(total / size), 1)
+    edges = [0, *(np.flatnonzero(np.diff((ends - 1) * count // total)) + 1).tolist(), len(texts)]
     for start, end in itertools.pairwise(edges):
         yield texts.slice(start, end - start)

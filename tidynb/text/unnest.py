@@ -24,11 +24,12 @@ from tidynb._frames import (
     require_one,
 )
 from tidynb._parallel import parallel_map
-from tidynb._streaming import in_pieces
+from tidynb._streaming import piecewise
 from tidynb.text.cleaning import require_text
 from tidynb.text.tokenizer import OPTION_NAMES, Kind, Splitter, StopWords, Tokenizer
 
-_PIECE_BYTES = 2**20
+# Of a lazy frame, for each thread. Tokens take ten times the memory of their text.
+_PIECE_BYTES = 2**21
 
 
 def unnest_tokens(
@@ -106,20 +107,19 @@ paragraph_break, stopwords, stem, format
     table = collapsed(table, input, collapse)
     require_free(table.collect_schema().keys() - ({input} if drop else set()), [output], "unnest_tokens")
 
-    def unnested(rows: Any, tokens: pl.Expr | pl.Series) -> Any:
-        wide = rows.with_columns(tokens.alias(output))
-        wide = wide.drop(only(input)) if drop and output != input else wide
-        return wide.explode(only(output), empty_as_null=keep_empty, keep_nulls=keep_empty)
+    def unnest(rows: pl.DataFrame) -> pl.DataFrame:
+        def unnest_block(block: tuple[int, pl.Series]) -> pl.DataFrame:
+            start, texts = block
+            wide = rows.slice(start, len(texts)).with_columns(tokenizer._block_lists(texts).alias(output))
+            wide = wide.drop(only(input)) if drop and output != input else wide
+            return wide.explode(only(output), empty_as_null=keep_empty, keep_nulls=keep_empty)
 
-    if isinstance(table, pl.LazyFrame):
-        return cast(F, unnested(in_pieces(table, _PIECE_BYTES), tokenizer.expr(input)))
+        blocks = tokenizer._blocks(pull(rows, input), input)
+        starts = itertools.accumulate(map(len, blocks), initial=0)
+        return pl.concat(parallel_map(unnest_block, list(zip(starts, blocks, strict=False))))
 
-    # Block by block on threads of our own, which takes a third less time than the same steps as one query.
-    blocks = tokenizer._blocks(pull(table, input), input)
-    starts = itertools.accumulate(map(len, blocks), initial=0)
-    pairs = [(table.slice(start, len(block)), block) for start, block in zip(starts, blocks, strict=False)]
-    parts = parallel_map(lambda pair: unnested(pair[0], tokenizer._block_lists(pair[1])), pairs)
-    return cast(F, pl.concat(parts))
+    size = _PIECE_BYTES * pl.thread_pool_size()
+    return cast(F, piecewise(table, unnest, reads=[input], writes=[output], size=size))
 
 
 def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any]) -> Tokenizer:
