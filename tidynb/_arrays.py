@@ -14,6 +14,8 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 
 # So many rows' working arrays fit the processor's cache.
 _CHUNK_ROWS = 2**18
+# Fewer rows than this don't repay a trick.
+_FEW = 1000
 _ODD = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
 
 
@@ -34,20 +36,33 @@ def take(values: pl.Series, rows: Ints) -> pl.Series:
     return values.rechunk().gather(rows.astype(np.uint32, copy=False))
 
 
-def factorize(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values, null among them, in any order; and which of them each row has."""
-    if values.dtype != pl.String or len(values) < 1000:
-        return _encoded(values)
-    chunks = [values.slice(start, _CHUNK_ROWS) for start in range(0, len(values), _CHUNK_ROWS)]
-    kept, places = zip(*parallel_map(without_copies, chunks), strict=True)
-    distinct, which = _encoded(pl.concat(kept))
-    result, firsts = np.empty(len(values), np.int32), np.cumsum([0, *map(len, kept)])
+def factorize(values: pl.Series, *, ordered: bool = False) -> tuple[pl.Series, Ints]:
+    """The distinct values, null among them, and which of them each row has. If `ordered`, sorted with null last."""
+    if len(values) >= _FEW and values.head(_FEW).rle().len() < _FEW / 10:  # Such as the document of each token.
+        lengths, repeated = values.rle().struct.unnest()
+        distinct, which = factorize(repeated, ordered=ordered)
+        return distinct, np.repeat(which, lengths)
+    if len(values) < _FEW or values.dtype != pl.String:
+        return _sorted(*_encoded(values)) if ordered else _encoded(values)
+    starts = range(0, len(values), _CHUNK_ROWS)
+    kept, places = zip(
+        *parallel_map(lambda start: without_copies(values.slice(start, _CHUNK_ROWS)), starts), strict=True
+    )
+    distinct, which = _sorted(*_encoded(pl.concat(kept))) if ordered else _encoded(pl.concat(kept))
+    result, firsts = np.empty(len(values), which.dtype), np.cumsum([0, *map(len, kept)])
 
     def fill(chunk: int) -> None:
-        which[firsts[chunk] :].take(places[chunk], out=result[chunk * _CHUNK_ROWS :][:_CHUNK_ROWS], mode="clip")
+        which[firsts[chunk] :].take(places[chunk], out=result[starts[chunk] :][:_CHUNK_ROWS], mode="clip")
 
-    parallel_map(fill, range(len(chunks)))
+    parallel_map(fill, range(len(starts)))
     return distinct, result
+
+
+def _sorted(distinct: pl.Series, which: Ints) -> tuple[pl.Series, Ints]:
+    order = distinct.arg_sort(nulls_last=True).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return take(distinct, order), ranks.take(which)
 
 
 def _encoded(values: pl.Series) -> tuple[pl.Series, Ints]:
@@ -73,7 +88,7 @@ def without_copies(strings: pl.Series) -> tuple[pl.Series, Ints]:
     arrays of them can be matched through a hash table that ignores collisions, in a third of the time of a real one.
     """
     strings, rows = strings.rechunk(), np.arange(len(strings), dtype=np.int32)
-    if len(strings) < 1000:
+    if len(strings) < _FEW:
         return strings, rows
     array = to_arrow(strings)
     views = np.frombuffer(array.buffers()[1], "V16")[array.offset :][: len(array)]
@@ -95,18 +110,25 @@ def without_copies(strings: pl.Series) -> tuple[pl.Series, Ints]:
     return take(strings, kept), rows.take(stand_in)
 
 
-def frequencies(numbers: Ints, bound: int) -> tuple[Ints, NDArray[np.int64]]:
-    """The distinct numbers, all from 0 and below `bound`, in order; and how often each occurs. It may sort them."""
-    if bound <= min(len(numbers), _CHUNK_ROWS):
+def frequencies(numbers: Ints, bound: int, weights: Ints | None = None) -> tuple[Ints, NDArray[np.int64]]:
+    """The distinct numbers, all from 0 and below `bound`, in order; and how often each occurs, or its total weight.
+
+    It may sort `numbers`.
+    """
+    if weights is None and bound <= min(len(numbers), _CHUNK_ROWS):
         counts = np.bincount(numbers)
         distinct = np.flatnonzero(counts > 0)
         return distinct, counts.take(distinct)
     numbers = numbers.astype(np.int32, copy=False) if bound < 2**31 else numbers
-    numbers.sort()
+    if weights is None:
+        numbers.sort()
+    else:
+        order = np.argsort(numbers)
+        numbers, weights = numbers.take(order), weights.take(order)
     is_first = np.ones(len(numbers) + 1, np.bool_)
     np.not_equal(numbers[1:], numbers[:-1], out=is_first[1:-1])
     edges = np.flatnonzero(is_first)
-    return numbers.take(edges[:-1]), np.diff(edges)
+    return numbers.take(edges[:-1]), np.diff(edges) if weights is None else np.add.reduceat(weights, edges[:-1])
 
 
 def digits(numbers: Ints, bases: Sequence[int]) -> list[Ints]:

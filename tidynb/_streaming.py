@@ -17,6 +17,8 @@ from tidynb._frames import Polars, cols
 T = TypeVar("T")
 Step: TypeAlias = Callable[[pl.DataFrame], pl.DataFrame]
 
+_QUEUED_ROWS = 2**16
+
 
 def pieces(rows: pl.LazyFrame, size: int, more_per_row: int = 0) -> Iterator[pl.DataFrame]:
     """The rows in order, in one pass, about `size` bytes at a time. There is always a piece, if only an empty one."""
@@ -63,7 +65,8 @@ def piecewise(
             rows = rows.select(cols(name for name in given if name in needed))
         for piece in pieces(rows, size, more_per_row):
             result = step(piece)
-            yield _narrowed(result, columns, later, n_rows)
+            # polars queues a fixed number of frames for the next step, however large they are.
+            yield from _narrowed(result, columns, later, n_rows).iter_slices(_QUEUED_ROWS)
             if n_rows is not None and (n_rows := n_rows - result.height) <= 0:
                 return
 

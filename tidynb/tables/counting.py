@@ -29,7 +29,7 @@ from tidynb._frames import (
 from tidynb._streaming import deferred, folded, pieces
 from tidynb.tables.tallies import tally
 
-_PIECE_BYTES = 2**26
+_PIECE_BYTES = 2**25
 
 
 def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] | None = None) -> F:

@@ -16,7 +16,7 @@ def tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl
     """The counts, sorted by `names`."""
     dtypes = [rows.schema[key] for key in names]
     plain = len(names) > 1 and any(map(is_text, dtypes)) and all(is_text(each) or each.is_integer() for each in dtypes)
-    if wt is None and plain and rows.height > _LARGE and (counts := _as_numbers(rows, names, name)) is not None:
+    if plain and rows.height > _LARGE and (counts := _as_numbers(rows, names, wt, name)) is not None:
         return counts
     keys, is_whole = cols(names), wt is None or not (rows.schema[wt].is_float() or rows.schema[wt].is_decimal())
     if wt is None:
@@ -34,35 +34,22 @@ def _fits(totals: pl.Series) -> None:
         raise ValueError("A total of `wt` is too large for Int64. Cast the column to pl.Float64.")
 
 
-def _as_numbers(rows: pl.DataFrame, names: list[str], name: str) -> pl.DataFrame | None:
-    """Each row is a number whose digits are the ranks of its keys, so to count the numbers also sorts the keys."""
-    keys = parallel_map(lambda key: _ranked(pull(rows, key)), names)
-    if (bound := math.prod(len(values) for values, _, _ in keys)) >= 2**63:
+def _as_numbers(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame | None:
+    """Each row is a number whose digits are the ranks of its keys, so to count the numbers also sorts the keys.
+
+    None where the numbers or their totals wouldn't fit in 64 bits.
+    """
+    weights = None if wt is None else pull(rows, wt)
+    if weights is not None and not (weights.dtype.is_integer() and weights.cast(pl.Float64).abs().sum() < 2**62):
         return None
-    cells: Ints = np.zeros(rows.height, np.int32 if bound < 2**31 else np.int64)
-
-    def fill(start: int) -> None:
-        part = cells[start : start + _LARGE]
-        for values, ranks, which in keys:
-            part *= len(values)
-            part += ranks.take(which[start : start + _LARGE])
-
-    parallel_map(fill, range(0, rows.height, _LARGE))
-    distinct, n = frequencies(cells, bound)
-    places = digits(distinct, [len(values) for values, _, _ in keys[1:]])
-    columns = parallel_map(lambda key: take(keys[key][0], places[key]).alias(names[key]), range(len(keys)))
+    values, ranks = zip(*parallel_map(lambda key: factorize(pull(rows, key), ordered=True), names), strict=True)
+    if (bound := math.prod(map(len, values))) >= 2**63:
+        return None
+    cells: Ints = ranks[0].astype(np.int32 if bound < 2**31 else np.int64, copy=False)
+    for distinct_values, rank in zip(values[1:], ranks[1:], strict=True):
+        cells *= len(distinct_values)
+        cells += rank
+    distinct, n = frequencies(cells, bound, None if weights is None else weights.cast(pl.Int64).fill_null(0).to_numpy())
+    places = digits(distinct, [len(each) for each in values[1:]])
+    columns = parallel_map(lambda key: take(values[key], places[key]).alias(names[key]), range(len(names)))
     return pl.DataFrame([*columns, pl.Series(name, n)])
-
-
-def _ranked(column: pl.Series) -> tuple[pl.Series, Ints, Ints]:
-    """The distinct values in order. Row `i` has `values[ranks[which[i]]]`."""
-    if column.head(1000).rle().len() < 100:  # The document or class of a token.
-        lengths, values = column.rle().struct.unnest()
-        distinct, which = factorize(values)
-        which = np.repeat(which, lengths)
-    else:
-        distinct, which = factorize(column)
-    order = distinct.arg_sort(nulls_last=True).to_numpy()
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return take(distinct, order), ranks, which

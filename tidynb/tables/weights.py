@@ -1,19 +1,17 @@
 """Weights of terms in documents, bound to a count table as new columns."""
 
-from typing import Literal, TypeAlias
+from collections.abc import Callable
+from typing import Literal, TypeAlias, cast
 
+import numpy as np
 import polars as pl
 
 from tidynb._checks import check_choice, check_flag, check_number, check_whole
-from tidynb._frames import F, Foreign, Frame, as_polars, checked, like, private, require, require_free, summed
-from tidynb.tables.cells import count_columns, identifiers
+from tidynb._frames import F, Foreign, Frame, as_polars, require, require_free
+from tidynb._streaming import at_once
+from tidynb.tables.cells import Array, Cells, count_columns, identifiers
 
 Documents: TypeAlias = int | Frame | None
-
-# Working columns: the row's term, document and count; then the term's documents, and all documents.
-_NAMES = [private(name) for name in ("term", "document", "n", "docs", "documents")]
-TERM, DOCUMENT, N, DOCS, DOCUMENTS = map(pl.col, _NAMES)
-_WORKING = pl.selectors.starts_with(private(""))
 
 
 def bind_freq(frame: F | Foreign, term: str, document: str, n: str = "n") -> F:
@@ -34,8 +32,11 @@ def bind_freq(frame: F | Foreign, term: str, document: str, n: str = "n") -> F:
     │ 2   ┆ fig  ┆ 2   ┆ 1.0  ┆ 5     ┆ 2    │
     └─────┴──────┴─────┴──────┴───────┴──────┘
     """
-    rows = _with_docs(_rows(frame, term, document, n, "bind_freq", ["freq", "total", "docs"]))
-    return _bind(frame, rows, freq=_share(N, summed(N).over(DOCUMENT)), total=summed(N).over(TERM), docs=DOCS)
+
+    def weigh(cells: Cells) -> dict[str, Array]:
+        return {"freq": _share(cells.n, cells.length), "total": cells.total, "docs": cells.docs}
+
+    return _bind(frame, term, document, n, weigh, "bind_freq")
 
 
 def bind_tf_idf(
@@ -75,17 +76,18 @@ def bind_tf_idf(
     └─────┴──────┴─────┴──────┴──────────┴──────────┘
     """
     check_choice("scheme", scheme, ["tidytext", "sklearn"])
-    rows = _with_docs(_rows(frame, term, document, n, "bind_tf_idf", ["tf", "idf", "tf_idf"]))
-    rows = _with_documents(rows, documents, document)
-    if scheme == "tidytext":
-        rows = rows.with_columns(
-            tf=_share(N, summed(N).over(DOCUMENT)), idf=pl.when(DOCS > 0).then((DOCUMENTS / DOCS).log())
-        )
-        return _bind(frame, rows, tf_idf=pl.col("tf") * pl.col("idf").fill_null(0))
-    rows = rows.with_columns(tf=N.cast(pl.Float64), idf=((1 + DOCUMENTS) / (1 + DOCS)).log() + 1)
-    product = pl.col("tf") * pl.col("idf")
-    rows = rows.with_columns(tf_idf=product * _cell() * pl.col("idf"))
-    return _bind(frame, rows, tf_idf=_share(product, summed(pl.col("tf_idf")).over(DOCUMENT).sqrt()))
+    all_documents = _counter(documents, document)
+
+    def as_tidytext(cells: Cells) -> dict[str, Array]:
+        tf, idf = _share(cells.n, cells.length), np.log(_share(all_documents(cells), cells.docs, otherwise=np.nan))
+        return {"tf": tf, "idf": idf, "tf_idf": np.where(cells.docs > 0, tf * idf, 0)}
+
+    def as_sklearn(cells: Cells) -> dict[str, Array]:
+        tf, idf = cells.n.astype(np.float64), np.log((1 + all_documents(cells)) / (1 + cells.docs)) + 1
+        norm = np.sqrt(cells.per_document(tf * cells.cell * idf**2))
+        return {"tf": tf, "idf": idf, "tf_idf": _share(tf * idf, norm)}
+
+    return _bind(frame, term, document, n, as_tidytext if scheme == "tidytext" else as_sklearn, "bind_tf_idf")
 
 
 def bind_bm25(
@@ -126,10 +128,15 @@ def bind_bm25(
     └─────┴──────┴─────┴──────────┘
     """
     k1, b = check_number("k1", k1), check_number("b", b, high=1)
-    rows = _with_documents(_with_docs(_rows(frame, term, document, n, "bind_bm25", ["bm25"])), documents, document)
-    idf = ((DOCUMENTS - DOCS + 0.5) / (DOCS + 0.5)).log1p()
-    relative_length = _share(summed(N).over(DOCUMENT), summed(N) / DOCUMENTS)
-    return _bind(frame, rows, bm25=_share(idf * N * (k1 + 1), _cell() + k1 * (1 - b + b * relative_length)))
+    all_documents = _counter(documents, document)
+
+    def weigh(cells: Cells) -> dict[str, Array]:
+        everyone = all_documents(cells)
+        idf = np.log((everyone + 1) / (cells.docs + 0.5))  # The same as above, in fewer steps.
+        relative_length = cells.length * (everyone / (cells.n.sum() or 1))
+        return {"bm25": _share(idf * cells.n * (k1 + 1), cells.cell + k1 * (1 - b + b * relative_length))}
+
+    return _bind(frame, term, document, n, weigh, "bind_bm25")
 
 
 def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *, uninformative: bool = False) -> F:
@@ -164,72 +171,56 @@ def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *,
     └─────┴──────┴─────┴───────────┴───────────────────┘
     """
     check_flag("uninformative", uninformative)
-    rows = _rows(frame, term, document, n, "bind_log_odds", ["log_odds", "log_odds_weighted"])
-    sums = {"y1": _cell(), "y": summed(N).over(TERM), "m1": summed(N).over(DOCUMENT)}
-    rows = rows.with_columns(total.cast(pl.Float64).alias(private(name)) for name, total in sums.items())
-    y1, y, m1 = (pl.col(private(name)) for name in sums)
-    a, all_a = (pl.lit(1), TERM.drop_nulls().n_unique()) if uninformative else (y, summed(N))
-    here, elsewhere = y1 + a, y - y1 + a
-    odds = (here / (m1 + all_a - here)).log() - (elsewhere / (summed(N) - m1 + all_a - elsewhere)).log()
-    # A term that is never used, or is the only one, has no odds.
-    rows = rows.with_columns(log_odds=odds.fill_nan(None))
-    return _bind(frame, rows, log_odds_weighted=pl.col("log_odds") / (1 / here + 1 / elsewhere).sqrt())
+
+    def weigh(cells: Cells) -> dict[str, Array]:
+        y1, y, m1, m = cells.cell, cells.total, cells.length, float(cells.n.sum())
+        a, all_a = (1, cells.terms) if uninformative else (y, m)
+        here, elsewhere = (y1 + a).astype(np.float64), (y - y1 + a).astype(np.float64)
+        # A term that is never used, or is the only one, has no odds.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            odds = np.log(here / (m1 + all_a - here)) - np.log(elsewhere / (m - m1 + all_a - elsewhere))
+            return {"log_odds": odds, "log_odds_weighted": odds / np.sqrt(1 / here + 1 / elsewhere)}
+
+    return _bind(frame, term, document, n, weigh, "bind_log_odds")
 
 
-def _rows(frame: Frame, term: str, document: str, n: str, function: str, new: list[str]) -> pl.LazyFrame:
+def _bind(
+    frame: F | Foreign, term: str, document: str, n: str, weigh: Callable[[Cells], dict[str, Array]], function: str
+) -> F:
+    """Add the weights, with null for a NaN and where there is no term."""
     table = as_polars(frame)
     columns = count_columns(table, term, document, n)
-    require_free(table.collect_schema(), new, function)
-    return table.lazy().with_columns(column.alias(name) for column, name in zip(columns, _NAMES, strict=False))
+
+    def bound(rows: pl.DataFrame) -> pl.DataFrame:
+        terms, documents, counts = rows.select(each.alias(str(place)) for place, each in enumerate(columns))
+        weights = pl.DataFrame(weigh(Cells(terms, documents, counts)), nan_to_null=True)
+        require_free(rows.columns, weights.columns, function)
+        return rows.hstack(
+            weights.select(pl.when(terms.is_not_null()).then(pl.all())) if terms.has_nulls() else weights
+        )
+
+    return cast(F, at_once(table, bound))
 
 
-def _with_docs(rows: pl.LazyFrame) -> pl.LazyFrame:
-    cells = pl.struct(document=DOCUMENT, term=TERM, used=N > 0)
-    return rows.with_columns(cells.map_batches(_docs, pl.Int64).alias(private("docs")))
-
-
-def _docs(cells: pl.Series) -> pl.Series:
-    """The documents that use each row's term. Rows may repeat a term in a document, so it won't do to count them."""
-    rows = cells.struct.unnest()
-    docs = pl.col("document").filter(pl.col("used")).n_unique()
-    if not any(dtype.is_nested() for dtype in rows.dtypes) and rows.is_sorted(rows.columns):
-        # As `count` leaves them, repeats are neighbours, which is quicker to see.
-        is_first = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in rows.columns)
-        rows, docs = rows.with_columns(pl.col("used") & is_first), pl.col("used").sum()
-    return rows.lazy().select(docs.over("term").cast(pl.Int64)).collect().to_series()
-
-
-def _with_documents(rows: pl.LazyFrame, documents: Documents, document: str) -> pl.LazyFrame:
-    name, present = private("documents"), DOCUMENT.n_unique().cast(pl.Int64)
+def _counter(documents: Documents, document: str) -> Callable[[Cells], int]:
+    """A function for N. A lazy table of documents isn't collected until there are rows to weigh."""
     if documents is None:
-        return rows.with_columns(present.alias(name))
+        return lambda cells: cells.documents
     if hasattr(type(documents), "columns"):
         table = as_polars(documents, "documents")
         require(table, documents=document)
-        total = table.lazy().select(identifiers(document).n_unique().cast(pl.Int64).alias(name))
+        total = table.lazy().select(identifiers(document).n_unique())
     else:
-        total = pl.LazyFrame({name: [check_whole("documents", documents, most=2**62)]})
+        total = pl.LazyFrame([check_whole("documents", documents, most=2**62)])
 
-    def check(spare: pl.Series) -> None:
-        if (spare < 0).any():
+    def counted(cells: Cells) -> int:
+        given: int = total.collect().item() if cells.documents else 0
+        if given < cells.documents:
             raise ValueError(f"`documents` gives fewer documents than column {document!r} has. Pass them all.")
+        return given
 
-    rows = rows.join(total, how="cross", maintain_order="left")
-    return rows.with_columns((checked(DOCUMENTS - present, check) + present).alias(name))
-
-
-def _cell() -> pl.Expr:
-    """The count of the row's term in its document, over all the rows that repeat them."""
-    return summed(N).over(DOCUMENT, TERM)
+    return counted
 
 
-def _share(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
-    return (part / whole).fill_nan(0)
-
-
-def _bind(frame: F | Foreign, rows: pl.LazyFrame, **weights: pl.Expr) -> F:
-    """Add the weights, null where there is no term, and drop the working columns."""
-    rows = rows.with_columns(**weights)
-    names = rows.collect_schema().names()
-    new = [name for name in names[names.index(private("term")) :] if not name.startswith(private(""))]
-    return like(frame, rows.with_columns(pl.when(TERM.is_not_null()).then(pl.col(new))).drop(_WORKING))
+def _share(part: Array | int, whole: Array, otherwise: float = 0) -> Array:
+    return np.divide(part, whole, out=np.full(len(whole), otherwise, np.float64), where=whole > 0)
