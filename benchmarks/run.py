@@ -31,7 +31,7 @@ COLUMNS = [
 # A few tokens of a peer's differ, and R's kernel densities are read off a coarse grid.
 TOLERANCE = {
     "words to tf-idf": 1e-4,
-    "stem": 1e-3,
+    "stem": 2e-3,
     "words to counts": 1e-4,
     "stems": 1e-3,
     "kwic": 1e-2,

@@ -6,11 +6,11 @@ from .datasets.texts import read_texts as read_texts
 from .evaluate.confusion import ConfusionMatrix as ConfusionMatrix
 from .evaluate.confusion import confusion_matrix as confusion_matrix
 from .evaluate.curves import calibration_curve as calibration_curve
-from .evaluate.curves import mistakes as mistakes
 from .evaluate.curves import pr_curve as pr_curve
 from .evaluate.curves import roc_auc as roc_auc
 from .evaluate.curves import roc_curve as roc_curve
 from .evaluate.metrics import metrics as metrics
+from .evaluate.mistakes import mistakes as mistakes
 from .evaluate.resampling import cross_validate as cross_validate
 from .evaluate.splitting import partition as partition
 from .evaluate.tuning import tune as tune

@@ -50,38 +50,41 @@ def read_texts(folder: PathLike, *, pattern: str = "*", encoding: str = "utf-8")
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     except (LookupError, TypeError):
         raise ValueError(f"`encoding` can't be {encoding!r}. Name one such as 'utf-8' or 'cp1252'.") from None
-    paths = sorted(
-        (path for path in _visible_files(root) if fnmatch.fnmatchcase(path.name.lower(), pattern.lower())),
-        key=lambda path: (path.parent.parts, path.name),
-    )
-    if not paths:
+    files = [file for file in _visible_files(root) if fnmatch.fnmatchcase(file[1].lower(), pattern.lower())]
+    if not files:
         raise FileNotFoundError(f"No file below {root} has a name that matches pattern={pattern!r}.")
-    rows = [("/".join(path.parent.relative_to(root).parts) or None, path.name, _read(path, codec)) for path in paths]
-    # A name from another system may not be valid text.
     rows = [
-        (within and os.fsencode(within).decode(errors="replace"), os.fsencode(name).decode(errors="replace"), text)
-        for within, name, text in rows
+        (_legible("/".join(within)) or None, _legible(name), _read(path, codec)) for within, name, path in sorted(files)
     ]
     table = pl.DataFrame(rows, dict.fromkeys(["folder", "file", "text"], pl.String), orient="row")
     return table.with_columns(pl.col("text").str.replace_all("\r\n?", "\n"))
 
 
-def _visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _legible(name: str) -> str:
+    """A name from another system may not be valid text."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _visible_files(
+    folder: Path, within: tuple[str, ...] = (), above: frozenset[Path] = frozenset()
+) -> Iterator[tuple[tuple[str, ...], str, str]]:
+    """The sub-folders, name and path of each."""
     if (real := folder.resolve()) in above:  # A link back to a folder that is being read.
         return
     with os.scandir(folder) as entries:
         visible = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _LITTER]
     for entry in visible:
         if entry.is_dir():
-            yield from _visible_files(Path(entry), above | {real})
+            yield from _visible_files(Path(entry), (*within, entry.name), above | {real})
         elif entry.is_file():
-            yield Path(entry)
+            yield within, entry.name, entry.path
 
 
-def _read(path: Path, codec: webencodings.Encoding) -> str:
+def _read(path: str, codec: webencodings.Encoding) -> str:
     mend = "Pass its `encoding=`, such as 'cp1252' or 'utf-16-le', or leave it out with `pattern=`."
     try:
-        text: str = webencodings.decode(path.read_bytes(), codec, errors="strict")[0]
+        with open(path, "rb", buffering=0) as file:
+            text: str = webencodings.decode(file.read(), codec, errors="strict")[0]
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not {error.encoding} text (at byte {error.start:,}). {mend}") from None
     if "\0" in text:

@@ -1,44 +1,41 @@
 """Measures of predicted probabilities. Each takes every class against the rest."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from tidynb._checks import check_whole, listing, warn
+from tidynb._arrays import Floats, Ints, digits
+from tidynb._checks import check_whole
 from tidynb._frames import (
     Columns,
     F,
     Foreign,
-    Polars,
     as_polars,
-    checked,
-    col,
     cols,
-    comparable,
-    is_text,
-    like,
     names_of,
     private,
-    pull,
     require,
     require_free,
     require_one,
-    summed,
     within,
 )
-from tidynb._labels import (
-    PROBABILITY_PREFIX,
-    blank_as_null,
-    check_label_type,
-    check_spelling,
-    given_probabilities,
-    warn_unlabelled,
-)
-from tidynb.evaluate.predictions import probabilities, probability_of_truth, ratio
+from tidynb._labels import given_probabilities
+from tidynb._parallel import parallel_map
+from tidynb._streaming import at_once
+from tidynb.evaluate.predictions import labelled, no_probabilities, probabilities, ratio
 
-_HIT, _P = private("hit"), private("p")
-HITS, MISSES, P = pl.col(private("hits")), pl.col(private("misses")), pl.col(_P)
+HITS, MISSES = pl.col("hits"), pl.col("misses")
+
+
+class _Rows(NamedTuple):
+    """For one class: each row's probability, whether it is of the class, and the number of its group."""
+
+    p: Floats
+    hit: NDArray[np.bool_]
+    group: Ints | None
 
 
 def roc_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F:
@@ -62,11 +59,10 @@ def roc_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> 
     └───────┴───────────┴─────────────┴─────────────┘
     """
     groups = names_of(by)
+    found, false_alarms = (within(ratio(n.cum_sum(), n.sum()), ["group"] * bool(groups)) for n in (HITS, MISSES))
 
-    def curve(rows: pl.LazyFrame) -> pl.LazyFrame:
-        steps = _steps(rows, groups, origin=True)
-        shares = (ratio(within(n.cum_sum(), groups), within(n.sum(), groups)) for n in (HITS, MISSES))
-        return steps.select(*cols(groups), threshold=P, sensitivity=next(shares), specificity=1 - next(shares))
+    def curve(rows: _Rows) -> pl.DataFrame:
+        return _steps(rows, origin=True).select("group", threshold="p", sensitivity=found, specificity=1 - false_alarms)
 
     return _by_class(scored, truth, groups, curve, ["threshold", "sensitivity", "specificity"])
 
@@ -85,9 +81,9 @@ def roc_auc(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F:
     groups = names_of(by)
     auc = ratio((MISSES * (HITS.cum_sum() - HITS / 2)).sum(), HITS.sum() * MISSES.sum())
 
-    def area(rows: pl.LazyFrame) -> pl.LazyFrame:
-        steps = _steps(rows, groups)
-        return steps.group_by(cols(groups), maintain_order=True).agg(auc=auc) if groups else steps.select(auc=auc)
+    def area(rows: _Rows) -> pl.DataFrame:
+        steps = _steps(rows)
+        return steps.group_by("group", maintain_order=True).agg(auc=auc) if groups else steps.select(group=0, auc=auc)
 
     return _by_class(scored, truth, groups, area, ["auc"])
 
@@ -110,11 +106,13 @@ def pr_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F
     └───────┴───────────┴────────┴───────────┘
     """
     groups = names_of(by)
-    found, called = within(HITS.cum_sum(), groups), within((HITS + MISSES).cum_sum(), groups)
+    recall, precision = (
+        within(ratio(HITS.cum_sum(), whole), ["group"] * bool(groups))
+        for whole in (HITS.sum(), (HITS + MISSES).cum_sum())
+    )
 
-    def curve(rows: pl.LazyFrame) -> pl.LazyFrame:
-        recall = ratio(found, within(HITS.sum(), groups))
-        return _steps(rows, groups).select(*cols(groups), threshold=P, recall=recall, precision=found / called)
+    def curve(rows: _Rows) -> pl.DataFrame:
+        return _steps(rows).select("group", threshold="p", recall=recall, precision=precision)
 
     return _by_class(scored, truth, groups, curve, ["threshold", "recall", "precision"])
 
@@ -142,105 +140,80 @@ def calibration_curve(scored: F | Foreign, truth: str, *, bins: int = 10, by: Co
     groups = names_of(by)
     edges = np.linspace(0, 1, check_whole("bins", bins, most=100_000) + 1)[1:-1]
 
-    def curve(rows: pl.LazyFrame) -> pl.LazyFrame:
-        number = P.map_batches(lambda p: pl.Series(np.searchsorted(edges, p) + 1), pl.Int64, is_elementwise=True)
-        binned = rows.group_by(*cols(groups), bin=number)
-        means = binned.agg(n=pl.len().cast(pl.Int64), probability=summed(P) / pl.len(), observed=pl.col(_HIT).mean())
-        return means.sort(*cols(groups), "bin", nulls_last=True)
+    def curve(rows: _Rows) -> pl.DataFrame:
+        which, cells = np.searchsorted(edges, rows.p), np.arange(bins)
+        if rows.group is not None:
+            cells, which = np.unique(rows.group.astype(np.int64) * bins + which, return_inverse=True)
+        n, p, hits = (np.bincount(which, weights, len(cells)) for weights in (None, rows.p, rows.hit))
+        group, number = digits(cells, [bins])
+        sums = pl.DataFrame({"group": group, "bin": number + 1, "n": n, "p": p, "hits": hits}).filter(n > 0)
+        return sums.with_columns(probability=pl.col("p") / pl.col("n"), observed=HITS / pl.col("n"))
 
     return _by_class(scored, truth, groups, curve, ["bin", "n", "probability", "observed"])
 
 
-def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n: int | None = 10) -> F:
-    """The `n` most confident mistakes, or all for None, with `residual`: 1 less the true class's probability.
-
-    Examples
-    --------
-    >>> iris = tn.datasets.iris()
-    >>> scored = tn.naive_bayes(iris, "species").augment(iris)
-    >>> tn.mistakes(scored, "species", n=2).select("species", "predicted", "residual")
-    shape: (2, 3)
-    ┌───────────┬────────────┬──────────┐
-    │ species   ┆ predicted  ┆ residual │
-    │ ---       ┆ ---        ┆ ---      │
-    │ enum      ┆ enum       ┆ f64      │
-    ╞═══════════╪════════════╪══════════╡
-    │ virginica ┆ versicolor ┆ 0.971988 │
-    │ virginica ┆ versicolor ┆ 0.956163 │
-    └───────────┴────────────┴──────────┘
-    """
-    table = as_polars(scored, "scored")
-    schema = require_one(table, truth=truth, estimate=estimate)
-    require_free(schema, ["residual"], "mistakes")
-    if not (found := probability_of_truth(schema, truth)):
-        raise _no_probabilities(schema, truth)
-    dtype = comparable(truth, schema[truth], estimate, schema[estimate])
-    wrong = _labelled(table, truth).filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
-    # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
-    ranked = wrong.with_columns(residual=found[0]).sort("residual", maintain_order=True)
-    ranked = ranked.with_columns(residual=1 - pl.col("residual"))
-    return like(scored, ranked if n is None else ranked.head(check_whole("n", n)))
-
-
-def _labelled(table: Polars, truth: str) -> pl.LazyFrame:
-    dtype = table.collect_schema()[truth]
-    check_label_type(truth, dtype)
-    columns = given_probabilities(table.collect_schema())
-    classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
-
-    def check(labels: pl.Series) -> None:
-        if is_text(dtype) and not isinstance(dtype, pl.Enum):
-            distinct = labels.unique().cast(pl.String)
-            check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
-
-    rows = table.lazy().filter(checked(blank_as_null(col(truth), dtype), check).is_not_null())
-    if isinstance(table, pl.LazyFrame):
-        return rows
-    kept = rows.collect()
-    warn_unlabelled(truth, table.height - kept.height)
-    if missing := max((pull(kept, name).null_count() for name in columns), default=0):
-        warn(f"{missing:,} rows have null probabilities, which count as 0.")
-    return kept.lazy()
-
-
-def _no_probabilities(schema: pl.Schema, truth: str) -> ValueError:
-    return ValueError(
-        f"`scored` needs a column of probabilities called prob_<class> for each class of {truth!r}, as "
-        f".augment() makes. Its columns are: {listing(schema, most=50)}."
-    )
-
-
 def _by_class(
-    scored: F | Foreign,
-    truth: str,
-    groups: list[str],
-    measure: Callable[[pl.LazyFrame], pl.LazyFrame],
-    columns: list[str],
+    scored: F | Foreign, truth: str, groups: list[str], measure: Callable[[_Rows], pl.DataFrame], columns: list[str]
 ) -> F:
-    """Measure each class's probabilities, `P`, against whether the rows are of it, `_HIT`."""
+    """Measure each class's probabilities. `measure` gives "group", in order, and then the `columns`."""
     table = as_polars(scored, "scored")
     require(table, by=groups)
     schema = require_one(table, truth=truth)
     require_free(groups, ["label", *columns], "The result")
-    rows = _labelled(table, truth)
-    parts = [
-        measure(rows.select(*cols(groups), hit.alias(_HIT), p.alias(_P))).select(
-            *cols(groups), label.alias("label"), *columns
-        )
-        for label, hit, p in probabilities(schema, truth)
-    ]
-    if not parts:
-        raise _no_probabilities(schema, truth)
-    stacked = pl.concat(parts)
-    return like(scored, stacked.sort(cols(groups), nulls_last=True, maintain_order=True) if groups else stacked)
+    if not (classes := probabilities(schema, truth)):
+        raise no_probabilities(schema, truth)
+
+    def measured(given: pl.DataFrame) -> pl.DataFrame:
+        rows = labelled(given, truth).collect()
+        keys = rows.select(cols(groups)).unique().sort(pl.all(), nulls_last=True) if groups else None
+        numbers = None
+        if keys is not None:
+            places = keys.with_row_index(private("group"))
+            numbers = (
+                rows.select(cols(groups))
+                .join(places, cols(groups), nulls_equal=True, maintain_order="left")[private("group")]
+                .to_numpy()
+            )
+
+        def one(place: int) -> pl.DataFrame:
+            label, is_true, probability = classes[place]
+            hit, p = rows.select(is_true.alias("hit"), probability.alias("p"))
+            found = measure(_Rows(p.to_numpy(), hit.to_numpy(), numbers))
+            return found.with_columns(label.alias("label")).select("group", "label", *columns)
+
+        stacked = pl.concat(parallel_map(one, range(len(classes)), parallel=rows.height > 10_000))
+        if keys is None:
+            return stacked.drop("group")
+        stacked = stacked.sort("group", maintain_order=True)
+        return keys[stacked["group"]].hstack(stacked.drop("group"))
+
+    needed = dict.fromkeys([*groups, truth, *given_probabilities(schema)])
+    return cast(F, at_once(table.select(cols(needed)), measured))
 
 
-def _steps(rows: pl.LazyFrame, groups: list[str], *, origin: bool = False) -> pl.LazyFrame:
-    """The hits and misses at each distinct probability, from the highest down."""
-    hit = pl.col(_HIT)
-    counts = {private("hits"): hit.sum().cast(pl.Float64), private("misses"): (~hit).sum().cast(pl.Float64)}
-    steps = rows.group_by(*cols(groups), P).agg(**counts)
+def _steps(rows: _Rows, *, origin: bool = False) -> pl.DataFrame:
+    """The hits and misses at each distinct probability, from the highest down. With `origin`, from infinity."""
+    # The bits of a positive float sort as it does, and `sort` is several times as quick as `argsort`.
+    keys = ~((rows.p + 0.0).view(np.int64) * 2 + rows.hit)
+    group: Ints = np.zeros(len(keys), np.uint32)
+    if rows.group is None:
+        keys.sort()
+    else:
+        order = np.lexsort([keys, rows.group])
+        keys, group = keys.take(order), rows.group.take(order)
+    hit, p = ~keys & 1, (~keys >> 1).view(np.float64)
+    is_first = np.ones(len(p), np.bool_)
+    is_first[1:] = (p[1:] != p[:-1]) | (group[1:] != group[:-1])
+    firsts = np.flatnonzero(is_first)
+    hits = np.diff(np.append(0, np.cumsum(hit)).take(np.append(firsts, len(p))))
+    steps: dict[str, NDArray[Any]] = {
+        "group": group.take(firsts),
+        "p": p.take(firsts),
+        "hits": hits * 1.0,
+        "misses": np.diff(firsts, append=len(p)) - hits * 1.0,
+    }
     if origin:
-        first = steps.unique(cols(groups)) if groups else steps.head(1)
-        steps = pl.concat([steps, first.with_columns(HITS * 0, MISSES * 0, P + np.inf)])
-    return steps.sort(*cols(groups), P, descending=[False] * len(groups) + [True], nulls_last=True)
+        at = np.flatnonzero(np.diff(steps["group"].astype(np.int64), prepend=-1))
+        start = {"group": steps["group"][at], "p": np.inf, "hits": 0, "misses": 0}
+        steps = {name: np.insert(values, at, start[name]) for name, values in steps.items()}
+    return pl.DataFrame(steps)

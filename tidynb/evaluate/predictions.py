@@ -4,7 +4,8 @@ import functools
 
 import polars as pl
 
-from tidynb._frames import Polars, checked, col, cols, comparable, is_text, private, require, require_one, summed
+from tidynb._checks import listing, warn
+from tidynb._frames import Polars, checked, col, cols, comparable, is_text, private, pull, require, require_one, summed
 from tidynb._labels import (
     PROBABILITY_PREFIX,
     blank_as_null,
@@ -34,6 +35,35 @@ def probabilities(schema: pl.Schema, truth: str) -> list[tuple[pl.Expr, pl.Expr,
             label = pl.lit(value).first()
             found.append((label, col(truth) == label, _checked(name)))
     return found
+
+
+def labelled(table: Polars, truth: str) -> pl.LazyFrame:
+    """The rows that have a true class, once its spelling is known to be that of the probabilities' names."""
+    dtype = table.collect_schema()[truth]
+    check_label_type(truth, dtype)
+    columns = given_probabilities(table.collect_schema())
+    classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
+
+    def check(labels: pl.Series) -> None:
+        if is_text(dtype) and not isinstance(dtype, pl.Enum):
+            distinct = labels.unique().cast(pl.String)
+            check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
+
+    rows = table.lazy().filter(checked(blank_as_null(col(truth), dtype), check).is_not_null())
+    if isinstance(table, pl.LazyFrame):
+        return rows
+    kept = rows.collect()
+    warn_unlabelled(truth, table.height - kept.height)
+    if missing := max((pull(kept, name).null_count() for name in columns), default=0):
+        warn(f"{missing:,} rows have null probabilities, which count as 0.")
+    return kept.lazy()
+
+
+def no_probabilities(schema: pl.Schema, truth: str) -> ValueError:
+    return ValueError(
+        f"`scored` needs a column of probabilities called prob_<class> for each class of {truth!r}, as "
+        f".augment() makes. Its columns are: {listing(schema, most=50)}."
+    )
 
 
 def _checked(name: str) -> pl.Expr:
@@ -83,7 +113,7 @@ def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool
         blank_as_null(pl.col(PREDICTED), schema[estimate]).cast(dtype),
     )
     meant = isinstance(schema[truth], pl.Enum)
-    return counted.map_batches(functools.partial(_labelled, truth, is_text(dtype) and not meant))
+    return counted.map_batches(functools.partial(_labelled_cells, truth, is_text(dtype) and not meant))
 
 
 def _check_whole(name: str, estimates: pl.Series) -> None:
@@ -91,7 +121,7 @@ def _check_whole(name: str, estimates: pl.Series) -> None:
         raise ValueError(f"`estimate` must name predicted classes, but {name!r} holds {wrong[0]}. Is it a probability?")
 
 
-def _labelled(truth: str, check: bool, counted: pl.DataFrame) -> pl.DataFrame:
+def _labelled_cells(truth: str, check: bool, counted: pl.DataFrame) -> pl.DataFrame:
     if check:
         true, predicted = (counted[name].drop_nulls().unique() for name in (TRUTH, PREDICTED))
         # A model's own classes are distinct, however alike they look.

@@ -95,6 +95,10 @@ class Feature(ABC):
     def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The statistics of some rows, which have `label` and `value` and are sorted by the first."""
 
+    def condensed(self, statistics: pl.DataFrame) -> pl.DataFrame:
+        """What `aggregate` gave, where no `merge` follows. A family may leave its last sums to whichever comes."""
+        return statistics
+
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
         """One table of statistics from several, stacked. This default serves any table of counts `n`."""
         return stacked.group_by(pl.exclude("n")).agg(pl.col("n").sum())

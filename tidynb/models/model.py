@@ -20,6 +20,7 @@ from tidynb._frames import (
     require,
     require_free,
 )
+from tidynb._parallel import parallel_map
 from tidynb._streaming import at_once, deferred
 from tidynb.models import display, reports, scoring
 from tidynb.models.count_table import CountColumns, CountTable
@@ -60,14 +61,15 @@ class NaiveBayes:
     _likelihoods: tuple[Likelihoods, ...] = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
-        classes, pairs = (
-            self._statistics.classes,
-            list(zip(self.features, self._statistics.tables, strict=True)),
-        )
+        classes, tables = self._statistics.classes, self._statistics.tables
+
+        def derive(place: int) -> Likelihoods:
+            return self.features[place].derive(tables[place], len(classes))
+
         vars(self).update(
             _statistics=dataclasses.replace(self._statistics, unlabelled=0),
             _shares=prior_shares(self._prior, classes, self._statistics.sizes, self.features),
-            _likelihoods=tuple(feature.derive(table, len(classes)) for feature, table in pairs),
+            _likelihoods=tuple(parallel_map(derive, range(len(tables)), parallel=sum(map(len, tables)) > 10_000)),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

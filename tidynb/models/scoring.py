@@ -11,14 +11,13 @@ from tidynb._parallel import parallel_map
 from tidynb._streaming import piecewise
 from tidynb.models.feature import Scores
 from tidynb.models.posterior import Report, posterior, posterior_schema, warn_about
+from tidynb.models.statistics import batch_bytes
 
 if TYPE_CHECKING:
     from tidynb.models.model import NaiveBayes
 
 # Rows are scored in slices that fit the processor's cache: this many scores, or bytes of text.
 _SLICE_SCORES, _SLICE_BYTES = 2**18, 2**21
-# Of a lazy frame, for each thread.
-_PIECE_BYTES = 2**23
 
 
 def prior_scores(model: "NaiveBayes", rows: int) -> Scores:
@@ -37,7 +36,7 @@ def augment(model: "NaiveBayes", table: Polars, report: Report = warn_about) -> 
         lambda rows: rows.hstack(score(model, rows, report)),
         reads=[feature.column for feature in model.features],
         writes=new,
-        size=_PIECE_BYTES * pl.thread_pool_size(),
+        size=batch_bytes(len(model.features)),
         more_per_row=8 * len(new),
     )
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -143,18 +144,27 @@ def _label_type(label: str, parts: Sequence[pl.Series]) -> pl.DataType:
     return dtype
 
 
+def batch_bytes(columns: int) -> int:
+    """Each column of a batch costs a millisecond or two however few its rows, so a wide table gets larger ones."""
+    return int(BATCH_BYTES * np.clip(columns / 5, 1, 4))
+
+
 def batches(table: Polars, columns: Sequence[str], *, whole: bool = False) -> Iterator[pl.DataFrame]:
     """The columns in one pass, as one batch or more."""
     selected = table.select(cols(columns))
     if isinstance(selected, pl.DataFrame) or whole:
         return iter([selected.lazy().collect()])
-    return pieces(selected, BATCH_BYTES)
+    return pieces(selected, batch_bytes(len(columns)))
 
 
 def gather(frames: Iterator[pl.DataFrame], label: str, features: Sequence[Feature]) -> Statistics:
     """Aggregate batch after batch."""
+    parts = map(functools.partial(Statistics.of, label=label, features=features), frames)
+    if len(first := list(itertools.islice(parts, 2))) == 1:
+        tables = (feature.condensed(table) for feature, table in zip(features, first[0].tables, strict=True))
+        return dataclasses.replace(first[0], tables=tuple(tables))
     return folded(
-        map(functools.partial(Statistics.of, label=label, features=features), frames),
+        itertools.chain(first, parts),
         functools.partial(Statistics.merged, label=label, features=features),
         lambda part: sum(table.height for table in part.tables),
     )

@@ -51,7 +51,7 @@ def with_entries(matrix: csr_array, entries: NDArray[np.inexact[Any]]) -> csr_ar
 
 def column_sums(matrix: csr_array, groups: Ints, width: int | None = None) -> csr_array:
     """Add up the columns of each group: from documents to classes. Quickest if the groups are sorted."""
-    parts = matrix.data.copy(), groups.astype(matrix.indices.dtype).take(matrix.indices), matrix.indptr.copy()
+    parts = matrix.data.copy(), groups.astype(matrix.indices.dtype)[matrix.indices], matrix.indptr.copy()
     sums = csr_array(parts, shape=(matrix.shape[0], width or int(groups.max(initial=0)) + 1))
     sums.sum_duplicates()
     return sums
@@ -84,10 +84,11 @@ class Documents:
         vocabulary, order, starts = Vocabulary.grouping(pl.concat(part.vocabulary.terms for part in parts))
         # Stack the parts' rows, each part in its own columns, then run together the rows of one term.
         firsts = np.cumsum([0, *(len(part.present) for part in parts)], dtype=np.int32)
+        index = np.int32 if sum(part.matrix.nnz for part in parts) < 2**31 else np.int64
         rows = (
             np.concatenate([part.matrix.data for part in parts]),
             np.concatenate([part.matrix.indices + first for part, first in zip(parts, firsts, strict=False)]),
-            np.cumsum(np.concatenate([[0], *(np.diff(part.matrix.indptr) for part in parts)])),
+            np.cumsum(np.concatenate([[0], *(np.diff(part.matrix.indptr) for part in parts)]), dtype=index),
         )
         stacked = csr_array(rows, shape=(len(order), firsts[-1]))[order]
         matrix = csr_array((stacked.data, stacked.indices, stacked.indptr[starts]), shape=(len(vocabulary), firsts[-1]))

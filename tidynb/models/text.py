@@ -92,9 +92,11 @@ class TextFeature(Feature):
         counts = documents.matrix
         if idf is None:
             return documents.occurs if self.weight == "binary" else counts
-        weights = counts.data * np.repeat(idf, np.diff(counts.indptr))
+        weights = np.repeat(idf, np.diff(counts.indptr))
+        weights *= counts.data
         lengths = np.sqrt(with_entries(counts, weights * weights).sum(axis=0))
-        return with_entries(counts, weights / np.where(lengths > 0, lengths, 1).take(counts.indices))
+        weights /= np.where(lengths > 0, lengths, 1)[counts.indices]
+        return with_entries(counts, weights)
 
     def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
         labels = rows["label"].to_numpy()
@@ -103,8 +105,10 @@ class TextFeature(Feature):
         # Each block of text is boiled down to counts by class while it is still in the cache.
         blocks = self.require_tokenizer()._blocks(rows["value"], self.column, all_kept=False)
         pairs = list(zip(blocks, np.split(labels, np.cumsum([len(block) for block in blocks])), strict=False))
-        tables = parallel_map(lambda pair: self._aggregate_block(*pair), pairs)
-        return self.merge(pl.concat(tables))
+        return pl.concat(parallel_map(lambda pair: self._aggregate_block(*pair), pairs))
+
+    def condensed(self, statistics: pl.DataFrame) -> pl.DataFrame:
+        return self.merge(statistics) if self.mergeable else statistics
 
     def _aggregate_block(self, texts: pl.Series, labels: Ints) -> pl.DataFrame:
         if self.weight == "binary":
@@ -120,12 +124,10 @@ class TextFeature(Feature):
 
     def aggregate_documents(self, documents: Documents, labels: Ints) -> pl.DataFrame:
         """The statistics of documents that are already counted."""
-        if self.weight == "tf_idf":
-            weights = self.weigh(documents, idf(np.diff(documents.matrix.indptr), documents.present.sum()))
-            matrices = {"n": weights, "docs": documents.occurs}
-        else:
-            matrices = {"n": self.weigh(documents, None)}
-        sums = {name: column_sums(matrix, labels) for name, matrix in matrices.items()}
+        rarity = idf(np.diff(documents.matrix.indptr), documents.present.sum()) if self.weight == "tf_idf" else None
+        sums = {"n": column_sums(self.weigh(documents, rarity), labels)}
+        if rarity is not None:
+            sums["docs"] = column_sums(documents.occurs, labels)
         return _with_documents(as_table(documents.vocabulary, **sums), labels[documents.present])
 
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:

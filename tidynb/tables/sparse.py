@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, issparse
 
+from tidynb._arrays import factorize
 from tidynb._checks import listing
 from tidynb._frames import Frame, as_arrow, as_polars, comparable, pull, require_numeric, require_one, widened
 from tidynb.tables.cells import identifiers
@@ -89,14 +90,15 @@ def cast_sparse(
 
 def _numbered(values: pl.Series, name: str, given: Iterable[Any] | None, argument: str) -> tuple[pl.Series, pl.Series]:
     """The names, and the place of each value among them."""
-    names = values.drop_nulls().unique().sort() if given is None else as_names(given, argument)
+    distinct, which = factorize(values, ordered=True)
+    names = distinct.drop_nulls() if given is None else as_names(given, argument)
     if given is not None and (names.has_nulls() or names.is_duplicated().any()):
         wrong = names.filter(names.is_duplicated() | names.is_null()).unique().sort()
         raise ValueError(f"`{argument}` must be distinct and not null, but has {listing(wrong, most=5)}.")
     dtype = comparable(name, values.dtype, argument, names.dtype)
     places = pl.LazyFrame({"name": names.cast(dtype), "place": np.arange(len(names), dtype=np.int32)})
-    found = values.cast(dtype).to_frame("name").lazy().join(places, on="name", how="left", maintain_order="left")
-    return names, found.select("place").collect().to_series()
+    found = distinct.cast(dtype).to_frame("name").lazy().join(places, on="name", how="left", maintain_order="left")
+    return names, found.select("place").collect().to_series().gather(which)
 
 
 def as_names(names: Iterable[Any], argument: str, size: int | None = None) -> pl.Series:

@@ -3,6 +3,7 @@
 import polars as pl
 import Stemmer
 
+from tidynb._arrays import take, without_copies
 from tidynb._checks import check_choice
 from tidynb._frames import col
 from tidynb.text.cleaning import as_strings
@@ -46,9 +47,10 @@ def check_language(argument: str, language: object) -> None:
 
 
 def stems(words: pl.Series, language: str) -> pl.Series:
-    distinct = words.drop_nulls().unique()
+    fewer, places = without_copies(words)
+    distinct = fewer.drop_nulls().unique()
     # A stemmer can't be shared between threads, and its cache is no use on distinct words.
     stemmed = pl.Series(Stemmer.Stemmer(language, 0).stemWords(distinct.to_list()), dtype=pl.String)
     # Porter's algorithm leaves nothing of "s".
     stemmed = stemmed.zip_with(stemmed != "", distinct)
-    return words.replace_strict(distinct, stemmed, default=None, return_dtype=pl.String)
+    return take(fewer.replace_strict(distinct, stemmed, default=None, return_dtype=pl.String), places)

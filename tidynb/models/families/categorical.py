@@ -69,9 +69,10 @@ class Categorical(Feature):
         return counts.with_columns(as_terms(counts["term"])).drop_nulls()
 
     def check(self, statistics: pl.DataFrame, dtype: pl.DataType | None) -> None:
-        if dtype is not None and not isinstance(dtype, pl.Enum):
+        if dtype in (pl.String, pl.Categorical):
             check_spelling(self.column, statistics["term"].unique())
-        if dtype != pl.String and {"true", "1"} <= set(statistics["term"].replace({"false": "true", "0": "1"})):
+        terms = set() if dtype == pl.String else set(statistics["term"].to_list())
+        if terms & {"true", "false"} and terms & {"0", "1"}:
             raise ValueError(f"Column {self.column!r} is Boolean in some rows and 0 or 1 in others. Cast it to one.")
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Shares":

@@ -1,7 +1,6 @@
 """Kernel density naive Bayes: within a class, a column of numbers has whatever shape its values trace."""
 
 import dataclasses
-import functools
 
 import numpy as np
 import polars as pl
@@ -98,6 +97,11 @@ class Densities(NumericLikelihoods):
         ends = np.array([density.ends for density in self.densities])
         return np.linspace(ends.min(), ends.max(), 600)
 
+    def prepare(self, values: pl.Series, unseen: dict[str, pl.Series]) -> pl.Series:
+        for density in self.densities:
+            density.tabulate()
+        return values
+
     def log_density(self, x: Floats) -> Floats:
         return np.stack([density.log(x) for density in self.densities])
 
@@ -123,18 +127,21 @@ class Density:
         self._log_weights = np.log(pooled / (weights.sum() * bandwidth * np.sqrt(2 * np.pi)))
         reach = np.array([span[0] - middle, span[1] - middle]) / self._step + [-_NEIGHBOURS, _NEIGHBOURS]
         self._first, self._last = np.clip(np.floor(reach), -_MOST_STEPS // 2, _MOST_STEPS // 2)
+        self._table: tuple[Floats, Floats] | None = None
 
-    @functools.cached_property
-    def _table(self) -> tuple[Floats, Floats]:
-        heights = self._summed(np.arange(self._first, self._last + 2))
-        return heights[:-1], np.diff(heights)
+    def tabulate(self) -> tuple[Floats, Floats]:
+        """The height and slope at every step. Python 3.11's `cached_property` would make one table at a time."""
+        if self._table is None:
+            heights = self._summed(np.arange(self._first, self._last + 2))
+            self._table = heights[:-1], np.diff(heights)
+        return self._table
 
     def log(self, x: Floats) -> Floats:
         steps = (x - self._middle) / self._step
         inside = np.clip(steps, self._first, self._last)
         place = inside - self._first
         below = place.astype(np.intp)
-        heights, slopes = self._table
+        heights, slopes = self.tabulate()
         logs: Floats = heights.take(below) + slopes.take(below) * (place - below)
         if len(outside := np.flatnonzero(inside != steps)):
             distinct, which = np.unique(steps[outside], return_inverse=True)
@@ -150,9 +157,15 @@ class Density:
         )
         logs = np.empty(len(steps))
         for start in range(0, len(steps), 256):
+            # log(weight) - distance² / 2, in place because this is all the time that a small table takes.
             part = slice(start, start + 256)
-            distance = np.clip((points[firsts[part]] - steps[part, None]) / _STEPS_PER_BANDWIDTH, -1e150, 1e150)
-            kernels = weights[firsts[part]] - distance * distance / 2
+            kernels = points[firsts[part]]
+            kernels -= steps[part, None]
+            kernels *= np.sqrt(0.5) / _STEPS_PER_BANDWIDTH
+            kernels.clip(-1e150, 1e150, out=kernels)
+            kernels *= kernels
+            np.subtract(weights[firsts[part]], kernels, out=kernels)
             top = kernels.max(axis=1, keepdims=True)
-            logs[part] = top[:, 0] + np.log(np.exp(np.maximum(kernels - top, -60)).sum(axis=1))
+            kernels -= top
+            logs[part] = top[:, 0] + np.log(np.exp(np.maximum(kernels, -60, out=kernels), out=kernels).sum(axis=1))
         return logs

@@ -1,0 +1,38 @@
+"""The rows that a classifier got wrong."""
+
+import polars as pl
+
+from tidynb._checks import check_whole
+from tidynb._frames import F, Foreign, as_polars, col, comparable, like, require_free, require_one
+from tidynb.evaluate.predictions import labelled, no_probabilities, probability_of_truth
+
+
+def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n: int | None = 10) -> F:
+    """The `n` most confident mistakes, or all for None, with `residual`: 1 less the true class's probability.
+
+    Examples
+    --------
+    >>> iris = tn.datasets.iris()
+    >>> scored = tn.naive_bayes(iris, "species").augment(iris)
+    >>> tn.mistakes(scored, "species", n=2).select("species", "predicted", "residual")
+    shape: (2, 3)
+    ┌───────────┬────────────┬──────────┐
+    │ species   ┆ predicted  ┆ residual │
+    │ ---       ┆ ---        ┆ ---      │
+    │ enum      ┆ enum       ┆ f64      │
+    ╞═══════════╪════════════╪══════════╡
+    │ virginica ┆ versicolor ┆ 0.971988 │
+    │ virginica ┆ versicolor ┆ 0.956163 │
+    └───────────┴────────────┴──────────┘
+    """
+    table = as_polars(scored, "scored")
+    schema = require_one(table, truth=truth, estimate=estimate)
+    require_free(schema, ["residual"], "mistakes")
+    if not (found := probability_of_truth(schema, truth)):
+        raise no_probabilities(schema, truth)
+    dtype = comparable(truth, schema[truth], estimate, schema[estimate])
+    wrong = labelled(table, truth).filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
+    # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
+    ranked = wrong.with_columns(residual=found[0]).sort("residual", maintain_order=True)
+    ranked = ranked.with_columns(residual=1 - pl.col("residual"))
+    return like(scored, ranked if n is None else ranked.head(check_whole("n", n)))
