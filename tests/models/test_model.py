@@ -146,3 +146,35 @@ def test_a_count_table_is_scored_by_document():
 def test_count_tables_that_would_lose_or_mislabel_a_document(counts, documents, message):
     with pytest.raises(ValueError, match=message):
         tn.naive_bayes_from_counts(counts, "y", document="id", term="word", documents=documents)
+
+
+def test_top_terms_of_one_column(rows):
+    model = tn.naive_bayes(rows, "kind", "text", "colour")
+    assert model.top_terms(column="colour")["feature"].unique().to_list() == ["colour"]
+    assert model.top_terms(column="text")["label"].unique_counts().max() == 10
+
+
+def test_a_model_of_raw_text_must_be_told_both_columns_of_a_count_table(rows, counts):
+    model = tn.naive_bayes(rows, "kind", "text")
+    for given in {"document": "id"}, {"term": "word"}:
+        with pytest.raises(ValueError, match="Name the columns"):
+            model.augment_counts(counts, **given)
+
+
+@pytest.mark.parametrize("label", ["word", "n"])
+def test_the_label_of_a_count_table_is_not_its_term_or_count(rows, counts, label):
+    with pytest.raises(ValueError, match="two different columns"):
+        tn.naive_bayes_from_counts(counts, label, document="id", term="word", documents=rows)
+
+
+def test_a_family_takes_no_computed_column():
+    with pytest.raises(TypeError, match="Compute new columns first"):
+        tn.gaussian(pl.col("x").log())
+
+
+@pytest.mark.parametrize("blocks", [2, 3])
+def test_documents_counted_in_a_few_blocks_line_up(monkeypatch, rows, blocks):
+    feature = tn.multinomial("text", weight="tf_idf")
+    whole = tn.naive_bayes(rows, "kind", feature).likelihoods()
+    monkeypatch.setattr("tidynb.text.tokenizer._BLOCK_BYTES", rows["text"].str.len_bytes().sum() // blocks)
+    assert_frame_equal(tn.naive_bayes(rows, "kind", feature).likelihoods(), whole)

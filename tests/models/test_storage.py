@@ -91,14 +91,41 @@ def test_a_newer_file(tmp_path):
         tn.load(rewritten(tmp_path, "model.json", lambda text: text.replace(b'"version": 1', b'"version": 2')))
 
 
-@pytest.mark.parametrize("change", [pl.col("label") + 5, pl.col("label") - 1, -pl.col("n"), pl.col("n") / 0])
-def test_impossible_statistics(tmp_path, change):
+@pytest.mark.parametrize(
+    ("member", "column", "value"),
+    [
+        *(("feature-0", "label", value) for value in [2, -1, None]),
+        *(("feature-0", "n", value) for value in [-1, float("inf"), float("nan"), None]),
+        *(("classes", "n", value) for value in [0, None]),
+        *(("classes", "label", value) for value in ["B", "Z", None]),
+    ],
+)
+def test_one_impossible_value(tmp_path, member, column, value):
     def changed(content):
-        pl.read_parquet(content).with_columns(change).write_parquet(buffer := io.BytesIO())
+        table = pl.read_parquet(content)
+        table.with_columns(table[column].scatter(0, value)).write_parquet(buffer := io.BytesIO())
         return buffer.getvalue()
 
     with pytest.raises(ValueError, match="damaged"):
-        tn.load(rewritten(tmp_path, "feature-0.parquet", changed))
+        tn.load(rewritten(tmp_path, f"{member}.parquet", changed))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"format": "other"},
+        {"version": 0},
+        {"label": 7},
+        {"features": []},
+        {"prior": [0.5, 0.6]},
+        {"prior": [1.0]},
+        {"calibration": {"temperature": 0, "exponent": 0}},
+        {"calibration": {"temperature": 1, "exponent": 11}},
+    ],
+)
+def test_an_impossible_description(tmp_path, change):
+    with pytest.raises(ValueError, match="damaged"):
+        tn.load(rewritten(tmp_path, "model.json", lambda text: json.dumps(json.loads(text) | change)))
 
 
 def test_a_damaged_file_is_refused_or_unharmed(tmp_path):

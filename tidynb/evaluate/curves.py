@@ -214,6 +214,6 @@ def _steps(rows: _Rows, *, origin: bool = False) -> pl.DataFrame:
     }
     if origin:
         at = np.flatnonzero(np.diff(steps["group"].astype(np.int64), prepend=-1))
-        start = {"group": steps["group"][at], "p": np.inf, "hits": 0, "misses": 0}
+        start: dict[str, Any] = {"group": steps["group"][at], "p": np.inf, "hits": 0, "misses": 0}
         steps = {name: np.insert(values, at, start[name]) for name, values in steps.items()}
     return pl.DataFrame(steps)

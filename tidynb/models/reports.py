@@ -56,7 +56,7 @@ def top_terms(model: "NaiveBayes", places: Sequence[int], most: int) -> pl.DataF
             continue
         counts = likelihoods.counts
         n, term, label = counts.matrix.data, entry_rows(counts.matrix), counts.matrix.indices
-        tokens, added = counts.per_class[label], max(counts.size, 1) / 2
+        tokens, added = counts.per_class[label], counts.size / 2
         here = (n + 0.5) / (tokens + added)
         elsewhere = (counts.per_term[term] - n + 0.5) / (counts.per_class.sum() - tokens + added)
         table = pl.DataFrame({"term": likelihoods.vocabulary.terms.gather(term), "n": n}).select(

@@ -163,8 +163,10 @@ def gather(frames: Iterator[pl.DataFrame], label: str, features: Sequence[Featur
     if len(first := list(itertools.islice(parts, 2))) == 1:
         tables = (feature.condensed(table) for feature, table in zip(features, first[0].tables, strict=True))
         return dataclasses.replace(first[0], tables=tuple(tables))
+    rest = itertools.chain(first, parts)
+    del first
     return folded(
-        itertools.chain(first, parts),
+        rest,
         functools.partial(Statistics.merged, label=label, features=features),
         lambda part: sum(table.height for table in part.tables),
     )

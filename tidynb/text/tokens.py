@@ -28,6 +28,8 @@ _VIEW, _LENGTH, _INLINE, _PREFIX = 16, 4, 12, 4
 _TEXT_IN_VIEW = np.array(
     [bytes(_LENGTH) + b"\xff" * n + bytes(_INLINE - n) for n in [*range(_INLINE + 1), _PREFIX]], "V16"
 )
+# To mask all the views in one step would take as much memory again.
+_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -91,17 +93,18 @@ class Run:
 
     def cut(self, starts: Positions, ends: Positions) -> Tokens:
         """The byte ranges as tokens, without a pass over each one's characters."""
-        lengths = ends - starts
+        lengths = (ends - starts).astype(np.int32)
         windows: NDArray[np.void] = np.ndarray(len(self.data) - _VIEW + 1, "V16", self.data, strides=(1,))
-        windows_at = starts - _LENGTH
-        views = windows[windows_at].view(np.int32)
-        views &= _TEXT_IN_VIEW.take(lengths, mode="clip").view(np.int32)
+        views = windows[starts - _LENGTH].view(np.int32)
+        for first in range(0, len(starts), _AT_ONCE):
+            masks = _TEXT_IN_VIEW.take(lengths[first : first + _AT_ONCE], mode="clip").view(np.int32)
+            views[4 * first :][: len(masks)] &= masks
         views[0::4] = lengths
         long = np.flatnonzero(lengths > _INLINE)
         views[3::4][long] = starts[long]
         buffers = [None, pa.py_buffer(views), pa.py_buffer(self.data)]
         values = pl.Series(pa.Array.from_buffers(pa.string_view(), len(starts), buffers))
-        return Tokens(values, np.searchsorted(windows_at, self.offsets - _LENGTH))
+        return Tokens(values, np.searchsorted(starts, self.offsets))
 
 
 def starts_character(data: Bytes) -> Mask:

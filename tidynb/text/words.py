@@ -42,7 +42,13 @@ _CLASSES = CharacterClasses(
 def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = False) -> Tokens:
     """Cut texts into words, as R's `tokenize_words` does."""
     run = Run.of(texts)
-    data = run.data
+    tokens = run.cut(*_bounds(run.data, strip_punct, strip_numeric))
+    # The narrow no-break space is a joiner, so it got this far.
+    return tokens if strip_punct else tokens.filter(tokens.values != "\u202f")
+
+
+def _bounds(data: Bytes, strip_punct: bool, strip_numeric: bool) -> tuple[Positions, Positions]:
+    """The byte at which each word starts, and the one after its end."""
     classes, hard = _byte_classes(data, strip_punct)
 
     keep = classes >= JOINER  # The bytes of tokens.
@@ -63,11 +69,7 @@ def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = F
     unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct and (classes == JOINER).any() else starts[:0]
     if strip_numeric:
         unwanted = np.union1d(unwanted, _numbers(data, classes, ends))
-    if len(unwanted):
-        starts, ends = np.delete(starts, unwanted), np.delete(ends, unwanted)
-    tokens = run.cut(starts, ends)
-    # The narrow no-break space is a joiner, so it got this far.
-    return tokens if strip_punct else tokens.filter(tokens.values != "\u202f")
+    return (np.delete(starts, unwanted), np.delete(ends, unwanted)) if len(unwanted) else (starts, ends)
 
 
 def _byte_classes(data: Bytes, strip_punct: bool) -> tuple[Bytes, Positions]:
