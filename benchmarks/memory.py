@@ -1,4 +1,4 @@
-"""Print the peak memory and time of streaming jobs on 200 MB and 2 GB of text. It needs Linux and 5 GB of disk."""
+"""Print the peak memory and time of streaming jobs on 200 MB and 2 GB of text. It needs Linux and 4 GB of disk."""
 
 import subprocess
 import sys
@@ -33,6 +33,8 @@ JOBS = {
     "fit, 1,000 classes": lambda rows: tn.naive_bayes(rows.with_columns(pl.col("id") % 1000), "id", "text"),
     "fit, bigrams that keep growing": lambda rows: tn.naive_bayes(rows, "group", BIGRAMS),
 }
+IN_EVERY_FILE = ["count by class and word", "fit, multinomial", "augment to Parquet"]
+FILES = {"parquet": "Parquet", "csv": "CSV", "default": "Parquet, default row groups", "growing": "Growing"}
 
 
 def measure(job, path):
@@ -45,19 +47,20 @@ def main(folder):
     posts = newsgroups().with_columns(size=pl.col("text").str.len_bytes(), part=pl.col("id") % 3).lazy()
     for size, times, parts in ("small", 6, 1), ("large", 56, 4):
         pl.concat([posts] * times).sink_parquet(folder / f"{size}.parquet", row_group_size=10_000)
+        pl.concat([posts] * times).sink_parquet(folder / f"{size}.default")
         pl.concat([posts] * times).sink_csv(folder / f"{size}.csv")
         pl.concat(growing(seed=seed) for seed in range(parts)).write_parquet(
             folder / f"{size}.growing", row_group_size=10_000
         )
     print("| Job | File | Small | Large |\n|---|---|--:|--:|")
     for job in JOBS:
-        kinds = ["growing"] if "growing" in job else ["parquet", "csv"] if job == "fit, multinomial" else ["parquet"]
+        kinds = ["growing"] if "growing" in job else ["parquet", "csv", "default"][: 3 if job in IN_EVERY_FILE else 1]
         for kind in kinds:
             commands = (
                 [sys.executable, Path(__file__).absolute(), job, f"{size}.{kind}"] for size in ("small", "large")
             )
             cells = [subprocess.check_output(command, cwd=folder, text=True).strip() for command in commands]
-            print(f"| {job} | {kind} | {' | '.join(cells)} |", flush=True)
+            print(f"| {job} | {FILES[kind]} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

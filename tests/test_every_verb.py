@@ -174,6 +174,20 @@ print(*(pl.concat([plan(0), plan(1)]).collect(engine=engine).height for engine i
     assert python(code, POLARS_MAX_THREADS="2").split() == ["60", "60"]
 
 
+def test_eager_verbs_run_inside_a_users_expression_without_hanging():
+    code = """
+import polars as pl, tidynb as tn
+row = pl.int_range(240_000)
+rows = pl.select(part=row % 4, kind=row % 3 // 2, prob_1=0.5, prob_0=0.5, word=pl.lit("a"))
+def both(part):
+    part = part.struct.unnest()
+    return tn.roc_auc(part, "kind")["auc"].sum() + tn.count(part, "kind", "word").height
+each = pl.struct(pl.exclude("part")).map_batches(both, pl.Float64, returns_scalar=True)
+print(*rows.group_by("part").agg(each)[:, 1])
+"""
+    assert python(code, POLARS_MAX_THREADS="2").split() == ["3.0"] * 4
+
+
 def test_measures_are_the_same_to_the_last_digit_on_every_run():
     books = tn.datasets.austen_books().gather_every(10)
     scored = tn.naive_bayes(books, "book", "text").augment(books)

@@ -5,6 +5,7 @@ import datetime
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import tidynb as tn
 
@@ -18,6 +19,11 @@ def test_text_with_stray_numbers_and_dates_is_text():
 def test_a_number_among_dates_is_not_made_a_date():
     sheet = pd.DataFrame({"day": [datetime.date(2024, 5, 18), 1.5]})
     assert tn.count(sheet, "day")["day"].to_list() == ["1.5", "2024-05-18"]
+
+
+@pytest.mark.parametrize(("cells", "want"), [([1.5, pd.NaT, 2], [1.5, 2, None]), ([True, pd.NaT], [True, None])])
+def test_a_missing_value_of_any_kind_makes_no_mixture(cells, want):
+    assert tn.count(pd.DataFrame({"x": pd.Series(cells, dtype=object)}), "x")["x"].to_list() == want
 
 
 def test_text_mixed_with_lists_is_refused():
@@ -41,6 +47,11 @@ def test_dates_as_text_are_refused_as_dates_are(form):
     assert tn.naive_bayes(sheet, "kind", tn.categorical("opened")).glance()["n_terms"].item() == 20
 
 
+def test_codes_with_dashes_are_not_dates():
+    grades = pl.DataFrame({"kind": list("ab") * 30, "grade": [f"{10 + i % 12}-5-10" for i in range(60)]})
+    assert tn.naive_bayes(grades, "kind").features[0].family == "categorical"
+
+
 @pytest.mark.parametrize("name", ["id", "Ticket ID", "caseId", "Unnamed: 0", "index"])
 @pytest.mark.parametrize("function", [tn.naive_bayes, tn.cross_validate])
 def test_an_id_that_follows_the_classes_is_refused(name, function):
@@ -53,6 +64,7 @@ def test_other_ids_and_measurements_are_features():
     iris = tn.datasets.iris()
     shuffled = iris.sample(fraction=1, shuffle=True, seed=0).with_row_index("id")
     assert len(tn.naive_bayes(shuffled, "species").features) == 5
+    assert len(tn.naive_bayes(iris.with_columns(mass_index=pl.row_index() / 7), "species").features) == 5
     assert len(tn.naive_bayes(iris.with_row_index("humid"), "species").features) == 5
     assert len(tn.naive_bayes(iris.with_row_index("id"), "species", tn.gaussian("id")).features) == 1
 
@@ -60,5 +72,7 @@ def test_other_ids_and_measurements_are_features():
 @pytest.mark.parametrize("measure", [tn.metrics, tn.roc_auc, tn.calibration_curve])
 def test_the_users_own_prob_column_is_no_class(rows, measure):
     scored = tn.naive_bayes(rows, "kind", "text").augment(rows)
-    beside = scored.select(pl.lit(35.0).alias("prob_of_churn"), pl.all(), prob_rain=0.5)
+    beside = scored.select(pl.lit(35.0).alias("prob_of_churn"), pl.all())
     assert measure(beside, "kind").equals(measure(scored, "kind"))
+    moved = scored.select(pl.exclude("prob_c"), "prob_c")
+    assert_frame_equal(measure(moved, "kind"), measure(scored, "kind"))

@@ -18,6 +18,8 @@ STEPS = {
     "no rows": lambda t, new: t.filter(kind="none"),
     "one kept column": lambda t, new: t.select(ODD),
     "no column": lambda t, new: t.select(pl.len()),
+    "only a count": lambda t, new: tn.count(t),
+    "only a row number": lambda t, new: t.with_row_index().select("index"),
     "a join with itself": lambda t, new: t.join(t.select(pl.len()), how="cross", maintain_order="left"),
 }
 
@@ -41,7 +43,13 @@ def test_a_lazy_result_can_be_narrowed(rows, verb, step):
     assert_frame_equal(STEPS[step](function(table.lazy()), new).collect(), STEPS[step](function(table), new))
 
 
-def test_only_the_rows_that_are_wanted_are_tokenized():
+def test_a_filter_does_not_see_the_rows_that_have_no_token():
+    words = tn.unnest_tokens(pl.LazyFrame({"code": ["1", "n/a"], "text": ["fig", None]}), "word", "text")
+    assert words.filter(pl.col("code").cast(pl.Int64) > 0).collect().rows() == [("1", "fig")]
+
+
+@pytest.mark.parametrize("wanted", [pl.col("id") < 3, pl.col("id").is_in([0, 4, 9]), pl.col("id").is_between(4, 6)])
+def test_only_the_rows_that_are_wanted_are_tokenized(wanted):
     seen = []
 
     def split(text):
@@ -50,6 +58,6 @@ def test_only_the_rows_that_are_wanted_are_tokenized():
 
     table = pl.LazyFrame({"id": range(5000), "text": "red fox"})
     words = tn.unnest_tokens(table, "word", "text", split)
-    assert words.filter(pl.col("id") < 3).filter(word="fox").collect().height == len(seen) == 3
+    assert words.filter(wanted).filter(word="fox").collect().height == len(seen) == 3
     assert words.head(4).collect().height == 4
     assert len(seen) < 5000

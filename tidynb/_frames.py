@@ -1,7 +1,9 @@
 """How every function takes a table in, names its columns and hands a table back."""
 
 import collections
+import datetime
 import difflib
+import numbers
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeAlias, cast
@@ -53,7 +55,6 @@ def _require_distinct(names: list[str], argument: str) -> None:
 
 def _pandas_to_arrow(frame: Any, argument: str) -> Any:
     import pyarrow as pa
-    from pandas.api.types import infer_dtype, is_scalar
 
     # A named index is data, such as an id. An unnamed one is only a row number.
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
@@ -64,12 +65,22 @@ def _pandas_to_arrow(frame: Any, argument: str) -> Any:
     for name, (_, values) in zip(names, frame.items(), strict=True):
         if values.dtype == "category" and values.cat.ordered:
             values = values.cat.rename_categories(str)
-        # A spreadsheet's column of text may have a number here and there. pyarrow would read one among dates as a date.
-        cells = values.cat.categories if values.dtype == "category" else values
-        if infer_dtype(cells) in ("mixed", "mixed-integer") and all(map(is_scalar, cells)):
+        if _is_mixed_text(values.cat.categories if values.dtype == "category" else values):
             values = values.astype(object).astype("string")
         arrays.append(as_arrow(values, f"Column {name!r} of `{argument}`"))
     return pa.table(arrays, names=names)
+
+
+def _is_mixed_text(cells: Any) -> bool:
+    """A spreadsheet's column of text or dates may have a stray number, which pyarrow refuses or makes a date."""
+    from pandas.api.types import infer_dtype
+
+    if not infer_dtype(cells).startswith("mixed"):
+        return False
+    kinds = set(map(type, cells.dropna()))
+    groups = [str, (datetime.date, datetime.time), numbers.Number]
+    found = [{kind for kind in kinds if issubclass(kind, group)} for group in groups]  # type: ignore[arg-type]
+    return set().union(*found) == kinds and sum(map(bool, found)) > 1
 
 
 def as_arrow(values: Any, subject: str) -> Any:

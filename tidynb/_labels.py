@@ -44,12 +44,12 @@ def probability_columns(classes: pl.Series) -> list[str]:
 
 
 def given_probabilities(schema: pl.Schema) -> list[str]:
-    """The `prob_<class>` columns of a scored table. Where `augment` made them, others are the user's own."""
+    """The `prob_<class>` columns of a scored table. Those that it had before `augment` are the user's own."""
     names = schema.names()
     if "predicted" in schema and "n_known" in schema:
         between = names[names.index("predicted") + 1 : names.index("n_known")]
         if len(between) > 1 and all(name.startswith(PROBABILITY_PREFIX) for name in between):
-            names = between
+            names = names[names.index("predicted") :]
     return [name for name in names if name.startswith(PROBABILITY_PREFIX) and schema[name].is_numeric()]
 
 

@@ -1,23 +1,25 @@
 """Lazy frames of what Python computes, a piece at a time or all at once.
 
-They are polars sources, not `map_batches`, for three reasons. polars sizes batches in rows, and a row of text may be
-any size. It calls `map_batches` from many threads, each of which keeps memory aside. And it may do so on a thread that
-`parallel_map` then waits for, which hangs.
+They are polars sources, not `map_batches`, which sizes its batches in rows however long their text, and runs on many
+threads, each of which keeps memory aside and none of which can use `parallel_map`.
 """
 
 import math
+import operator
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
 from tidynb._frames import Polars, cols
+from tidynb._parallel import free_to_wait
 
 T = TypeVar("T")
 Step: TypeAlias = Callable[[pl.DataFrame], pl.DataFrame]
 
 _QUEUED_ROWS = 2**16
+_COMPARISONS: list[Any] = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge, pl.Expr.is_in]
 
 
 def pieces(rows: pl.LazyFrame, size: int, more_per_row: int = 0) -> Iterator[pl.DataFrame]:
@@ -56,7 +58,7 @@ def piecewise(
     ) -> Iterator[pl.DataFrame]:
         rows, later = table, []
         for condition in _conditions(predicate):
-            if n_rows is None and not set(condition.meta.root_names()) & set(writes):
+            if n_rows is None and _never_fails(condition) and not set(condition.meta.root_names()) & set(writes):
                 rows = rows.filter(condition)
             else:
                 later.append(condition)
@@ -64,7 +66,8 @@ def piecewise(
             needed = {*reads, *columns, *(name for condition in later for name in condition.meta.root_names())}
             rows = rows.select(cols(name for name in given if name in needed))
         for piece in pieces(rows, size, more_per_row):
-            result = step(piece)
+            with free_to_wait():
+                result = step(piece)
             # polars queues a fixed number of frames for the next step, however large they are.
             yield from _narrowed(result, columns, later, n_rows).iter_slices(_QUEUED_ROWS)
             if n_rows is not None and (n_rows := n_rows - result.height) <= 0:
@@ -86,7 +89,9 @@ def deferred(compute: Callable[[], pl.DataFrame], schema: pl.Schema) -> pl.LazyF
     def source(
         columns: list[str] | None, predicate: pl.Expr | None, n_rows: int | None, batch_size: int | None
     ) -> Iterator[pl.DataFrame]:
-        yield _narrowed(compute(), columns, _conditions(predicate), n_rows)
+        with free_to_wait():
+            result = compute()
+        yield _narrowed(result, columns, _conditions(predicate), n_rows)
 
     return register_io_source(source, schema=schema, is_pure=True)
 
@@ -101,13 +106,25 @@ def _conditions(predicate: pl.Expr | None) -> list[pl.Expr]:
     return [predicate]
 
 
+def _never_fails(condition: pl.Expr) -> bool:
+    """A column against constants. Any other filter, such as a cast, might fail on a row that the step would drop."""
+    parts = condition.meta.pop()[::-1]
+    if not all(part.meta.is_column() or part.meta.is_literal() for part in parts):
+        return False
+    tests = {2: _COMPARISONS, 3: [pl.Expr.is_between]}.get(len(parts), [])
+    return any(condition.meta.eq(test(*parts)) for test in tests)
+
+
 def _narrowed(
     result: pl.DataFrame, columns: list[str] | None, conditions: list[pl.Expr], n_rows: int | None
 ) -> pl.DataFrame:
     """A source must itself apply whatever polars pushes down to it."""
     rows = result if n_rows is None else result.head(n_rows)
     rows = rows.lazy().filter(*conditions).collect() if conditions else rows
-    return rows if columns is None else rows.select(cols(columns))
+    if columns is None:
+        return rows
+    # To select nothing would also lose the rows, which is what polars wants to count.
+    return rows.select(cols(columns)) if columns else rows.drop(pl.selectors.all())
 
 
 def folded(parts: Iterable[T], merge: Callable[[list[T]], T], size: Callable[[T], int]) -> T:

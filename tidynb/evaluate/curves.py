@@ -164,16 +164,13 @@ def _by_class(
         raise no_probabilities(schema, truth)
 
     def measured(given: pl.DataFrame) -> pl.DataFrame:
-        rows = labelled(given, truth).collect()
-        keys = rows.select(cols(groups)).unique().sort(pl.all(), nulls_last=True) if groups else None
-        numbers = None
-        if keys is not None:
+        rows = labelled(given, truth)
+        keys = numbers = None
+        if groups:
+            keys = rows.select(cols(groups)).unique().sort(pl.all(), nulls_last=True)
             places = keys.with_row_index(private("group"))
-            numbers = (
-                rows.select(cols(groups))
-                .join(places, cols(groups), nulls_equal=True, maintain_order="left")[private("group")]
-                .to_numpy()
-            )
+            found = rows.select(cols(groups)).join(places, cols(groups), nulls_equal=True, maintain_order="left")
+            numbers = found[private("group")].to_numpy()
 
         def one(place: int) -> pl.DataFrame:
             label, is_true, probability = classes[place]

@@ -1,9 +1,12 @@
 """The rows that a classifier got wrong."""
 
+from typing import cast
+
 import polars as pl
 
 from tidynb._checks import check_whole
-from tidynb._frames import F, Foreign, as_polars, col, comparable, like, require_free, require_one
+from tidynb._frames import F, Foreign, as_polars, col, comparable, require_free, require_one
+from tidynb._streaming import at_once
 from tidynb.evaluate.predictions import labelled, no_probabilities, probability_of_truth
 
 
@@ -31,8 +34,12 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
     if not (found := probability_of_truth(schema, truth)):
         raise no_probabilities(schema, truth)
     dtype = comparable(truth, schema[truth], estimate, schema[estimate])
-    wrong = labelled(table, truth).filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
-    # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
-    ranked = wrong.with_columns(residual=found[0]).sort("residual", maintain_order=True)
-    ranked = ranked.with_columns(residual=1 - pl.col("residual"))
-    return like(scored, ranked if n is None else ranked.head(check_whole("n", n)))
+    most = None if n is None else check_whole("n", n)
+
+    def worst(rows: pl.DataFrame) -> pl.DataFrame:
+        wrong = labelled(rows, truth).lazy().filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
+        # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
+        ranked = wrong.with_columns(residual=found[0]).sort("residual", maintain_order=True).slice(0, most)
+        return ranked.with_columns(residual=1 - pl.col("residual")).collect()
+
+    return cast(F, at_once(table, worst))

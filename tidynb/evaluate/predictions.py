@@ -37,26 +37,20 @@ def probabilities(schema: pl.Schema, truth: str) -> list[tuple[pl.Expr, pl.Expr,
     return found
 
 
-def labelled(table: Polars, truth: str) -> pl.LazyFrame:
+def labelled(table: pl.DataFrame, truth: str) -> pl.DataFrame:
     """The rows that have a true class, once its spelling is known to be that of the probabilities' names."""
-    dtype = table.collect_schema()[truth]
+    dtype, columns = table.schema[truth], given_probabilities(table.schema)
     check_label_type(truth, dtype)
-    columns = given_probabilities(table.collect_schema())
-    classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
-
-    def check(labels: pl.Series) -> None:
-        if is_text(dtype) and not isinstance(dtype, pl.Enum):
-            distinct = labels.unique().cast(pl.String)
-            check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
-
-    rows = table.lazy().filter(checked(blank_as_null(col(truth), dtype), check).is_not_null())
-    if isinstance(table, pl.LazyFrame):
-        return rows
-    kept = rows.collect()
-    warn_unlabelled(truth, table.height - kept.height)
+    labels = pull(table, truth).to_frame().select(blank_as_null(pl.first(), dtype)).to_series()
+    if is_text(dtype) and not isinstance(dtype, pl.Enum):
+        classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
+        distinct = labels.unique().drop_nulls().cast(pl.String)
+        check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
+    warn_unlabelled(truth, labels.null_count())
+    kept = table.filter(labels.is_not_null()) if labels.has_nulls() else table
     if missing := max((pull(kept, name).null_count() for name in columns), default=0):
         warn(f"{missing:,} rows have null probabilities, which count as 0.")
-    return kept.lazy()
+    return kept
 
 
 def no_probabilities(schema: pl.Schema, truth: str) -> ValueError:

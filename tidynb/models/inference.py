@@ -20,7 +20,11 @@ from tidynb.text.tokens import Tokens
 Spec: TypeAlias = Features | str | pl.Expr | Sequence[Features | str]
 
 _NUMBER = r"^\s*[-+$€£]?\s*[\d.,' ]*\d[\d.,]*\s*[%$€£]?\s*$"
-_DATE = r"^\s*(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})(?:[ T]\d\d?:\d\d\S*(?: \S+)?)?\s*$"
+_DAY, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:1[6-9]|20)\d\d"
+_DATE = (
+    rf"^\s*(?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.]{_YEAR}|{_DAY}/{_DAY}/\d\d)"
+    r"(?:[ T]\d\d?:\d\d\S*(?: \S+)?)?\s*$"
+)
 # "id", "Ticket ID", "caseId", and what pandas and polars call a row number.
 _ID_NAME = re.compile(r"(?i:(?:^|[^a-z])(?:id|index|row)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
 
@@ -88,8 +92,9 @@ def _check_not_telltale(name: str, values: pl.Series, labels: pl.Series) -> None
     """In a table that was sorted by class, the row number predicts held-out rows perfectly and new ones not at all."""
     if not (values.dtype.is_numeric() and _ID_NAME.search(name)):
         return
-    rows = pl.DataFrame({"id": values, "label": labels}).drop_nulls()
-    if rows.height < 20 or rows["id"].is_duplicated().any():
+    rows = pl.DataFrame({"id": values.cast(pl.Float64), "label": labels})
+    rows = rows.with_columns(blank_as_null(pl.col(name), dtype) for name, dtype in rows.schema.items()).drop_nulls()
+    if rows.height < 20 or (rows["id"] % 1 != 0).any() or rows["id"].is_duplicated().any():
         return
     # How many neighbours differ in class, and how many would by chance.
     changes = rows.sort("id")["label"].rle().len() - 1
@@ -97,7 +102,7 @@ def _check_not_telltale(name: str, values: pl.Series, labels: pl.Series) -> None
     if changes < expected / 5:
         raise ValueError(
             f"Column {name!r} looks like an id that was given out class by class, which gives the answer away. "
-            f"Leave it out by naming the features or, if it is a measurement, pass tn.gaussian({name!r})."
+            f"Name the other features without it or, if it is a measurement, pass tn.gaussian({name!r})."
         )
 
 

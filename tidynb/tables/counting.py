@@ -27,7 +27,7 @@ from tidynb._frames import (
     within,
 )
 from tidynb._streaming import deferred, folded, pieces
-from tidynb.tables.tallies import tally
+from tidynb.tables.tallies import sorted_counts
 
 _PIECE_BYTES = 2**25
 
@@ -125,14 +125,14 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
     rows = table.select(cols(dict.fromkeys([*names, *names_of(wt)])) or pl.repeat(None, pl.len()))
 
     def counted(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        parts = (tally(piece, names, wt, name) for piece in stream)
-        total = folded(parts, lambda held: tally(pl.concat(held), names, name, name), len)
+        parts = (sorted_counts(piece, names, wt, name) for piece in stream)
+        total = folded(parts, lambda held: sorted_counts(pl.concat(held), names, name, name), len)
         return total.sort(col(name), descending=True, maintain_order=True) if sort else total
 
     if isinstance(rows, pl.DataFrame):
         return cast(F, counted([rows]))
     # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
-    result = tally(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
+    result = sorted_counts(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
     return cast(F, deferred(lambda: counted(pieces(rows, _PIECE_BYTES)), result))
 
 

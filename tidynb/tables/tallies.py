@@ -12,7 +12,7 @@ from tidynb._parallel import parallel_map
 _LARGE = 50_000
 
 
-def tally(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
+def sorted_counts(rows: pl.DataFrame, names: list[str], wt: str | None, name: str) -> pl.DataFrame:
     """The counts, sorted by `names`."""
     dtypes = [rows.schema[key] for key in names]
     plain = len(names) > 1 and any(map(is_text, dtypes)) and all(is_text(each) or each.is_integer() for each in dtypes)
