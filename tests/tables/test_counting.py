@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import polars as pl
 import pytest
@@ -94,6 +96,13 @@ def test_a_lazy_frame_is_counted_piece_by_piece(monkeypatch, words, options):
         )
 
     assert both(words.lazy()).filter(kind="b").head(5).collect().equals(both(words).filter(kind="b").head(5))
+
+
+@pytest.mark.parametrize("size", [100, 1000])
+def test_documents_that_span_pieces_are_counted_whole(monkeypatch, words, size):
+    monkeypatch.setattr("tidynb.tables.counting._PIECE_BYTES", size)
+    want = sorted((*key, n) for key, n in Counter(words.select("id", "word").rows()).items())
+    assert tn.count(words.lazy(), "id", "word").collect().rows() == want
 
 
 def test_top_n_breaks_ties_by_the_key():

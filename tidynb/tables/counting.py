@@ -27,7 +27,7 @@ from tidynb._frames import (
     within,
 )
 from tidynb._streaming import deferred, folded, pieces
-from tidynb.tables.tallies import sorted_counts
+from tidynb.tables.tallies import merged_counts, sorted_counts
 
 _PIECE_BYTES = 2**25
 
@@ -126,7 +126,7 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
 
     def counted(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
         parts = (sorted_counts(piece, names, wt, name) for piece in stream)
-        total = folded(parts, lambda held: sorted_counts(pl.concat(held), names, name, name), len)
+        total = folded(parts, lambda held: merged_counts(held, names, name), len)
         return total.sort(col(name), descending=True, maintain_order=True) if sort else total
 
     if isinstance(rows, pl.DataFrame):

@@ -1,5 +1,6 @@
 """The arithmetic of `count`: a plain `group_by`, and a quicker way for large tables of words and ids."""
 
+import itertools
 import math
 
 import numpy as np
@@ -27,6 +28,20 @@ def sorted_counts(rows: pl.DataFrame, names: list[str], wt: str | None, name: st
     plan = rows.lazy().group_by(keys).agg(total.alias(name)) if keys else rows.lazy().select(total.alias(name))
     plan = plan.with_columns(checked(col(name), _fits).cast(pl.Int64)) if is_whole else plan
     return (plan.sort(keys, nulls_last=True) if keys else plan).collect()
+
+
+def merged_counts(parts: list[pl.DataFrame], names: list[str], name: str) -> pl.DataFrame:
+    """One result of `sorted_counts` from those of consecutive pieces."""
+    stacked = pl.concat(parts)
+    ids = pull(stacked, names[0]) if names else None
+    if ids is None or not (ids.dtype.is_integer() and not ids.has_nulls() and ids.is_sorted()):
+        return sorted_counts(stacked, names, name, name)
+    # The pieces were in the order of their documents, so only a document that two of them share needs adding up.
+    shared = ids.gather([end for end in itertools.accumulate(map(len, parts)) if end < len(ids)]).unique().sort()
+    bounds = np.stack([ids.search_sorted(shared, "left"), ids.search_sorted(shared, "right")], axis=1)
+    spans = [stacked[start:end] for start, end in itertools.pairwise([0, *bounds.ravel().tolist(), len(ids)])]
+    spans[1::2] = [sorted_counts(span, names, name, name) for span in spans[1::2]]
+    return pl.concat(spans)
 
 
 def _fits(totals: pl.Series) -> None:
