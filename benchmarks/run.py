@@ -87,7 +87,7 @@ def row(number, corpus, folder):
             "",
             "",
             *(f"{figure(each)} s" for each in times[1:]),
-            f"{ours['memory']:.0f}",
+            f"{ours['memory']:z.0f}",
             "",
         ]
         return [job.name, corpus, *cells]
@@ -100,7 +100,7 @@ def row(number, corpus, folder):
         for a, b, goal in zip(times, theirs, goals, strict=True)
     )
     cells = [figure(theirs[0]), figure(times[0]), ratio, f"{job.target}×", *[*others, "", ""][:4]]
-    return [job.name, corpus, name, *cells, f"{ours['memory']:.0f}", f"{peer['memory']:.0f}"]
+    return [job.name, corpus, name, *cells, f"{ours['memory']:z.0f}", f"{peer['memory']:z.0f}"]
 
 
 def import_seconds(module):

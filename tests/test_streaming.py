@@ -61,3 +61,9 @@ def test_only_the_rows_that_are_wanted_are_tokenized(wanted):
     assert words.filter(wanted).filter(word="fox").collect().height == len(seen) == 3
     assert words.head(4).collect().height == 4
     assert len(seen) < 5000
+
+
+@pytest.mark.parametrize("n", [3, None])
+def test_the_worst_mistakes_are_kept_from_piece_to_piece(monkeypatch, scored, n):
+    monkeypatch.setattr("tidynb.evaluate.mistakes._PIECE_BYTES", 200)
+    assert_frame_equal(tn.mistakes(scored.lazy(), "kind", n=n).collect(), tn.mistakes(scored, "kind", n=n))

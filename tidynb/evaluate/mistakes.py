@@ -1,13 +1,16 @@
 """The rows that a classifier got wrong."""
 
+from collections.abc import Iterable
 from typing import cast
 
 import polars as pl
 
 from tidynb._checks import check_whole
-from tidynb._frames import F, Foreign, as_polars, col, comparable, require_free, require_one
-from tidynb._streaming import at_once
+from tidynb._frames import F, Foreign, Polars, as_polars, col, comparable, require_free, require_one
+from tidynb._streaming import deferred, folded, pieces
 from tidynb.evaluate.predictions import labelled, no_probabilities, probability_of_truth
+
+_PIECE_BYTES = 2**25
 
 
 def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n: int | None = 10) -> F:
@@ -36,10 +39,18 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
     dtype = comparable(truth, schema[truth], estimate, schema[estimate])
     most = None if n is None else check_whole("n", n)
 
-    def worst(rows: pl.DataFrame) -> pl.DataFrame:
-        wrong = labelled(rows, truth).lazy().filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
-        # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
-        ranked = wrong.with_columns(residual=found[0]).sort("residual", maintain_order=True).slice(0, most)
-        return ranked.with_columns(residual=1 - pl.col("residual")).collect()
+    def ranked(wrong: Polars) -> pl.DataFrame:
+        return wrong.lazy().sort("residual", maintain_order=True).slice(0, most).collect()
 
-    return cast(F, at_once(table, worst))
+    def of_piece(rows: pl.DataFrame) -> pl.DataFrame:
+        wrong = labelled(rows, truth).lazy().filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
+        return ranked(wrong.with_columns(residual=found[0]))
+
+    def worst(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        kept = folded(map(of_piece, stream), lambda parts: ranked(pl.concat(parts)), len)
+        # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
+        return kept.with_columns(residual=1 - pl.col("residual"))
+
+    if isinstance(table, pl.DataFrame):
+        return cast(F, worst([table]))
+    return cast(F, deferred(lambda: worst(pieces(table, _PIECE_BYTES)), worst([pl.DataFrame(schema=schema)]).schema))
