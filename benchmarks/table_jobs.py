@@ -100,7 +100,8 @@ def their_files(folder, _):
 
 JOBS = [
     tokens("words", BOTH, "", 10),
-    tokens("words", ["Russian", "German", "French"], "", 5),
+    tokens("words", ["Russian"], "", 8),
+    tokens("words", ["German", "French"], "", 5),
     tokens("words", [*UNTUNED, "one 50 MB text"], ""),
     tokens("bigrams", BOTH, ', token = "ngrams", n = 2', 10, token="ngrams", n=2),
     *(tokens(kind, SHORT, f', token = "{kind}"', token=kind) for kind in ["skip_ngrams", "characters", "character_shingles", "ptb"]),

@@ -26,7 +26,7 @@ STEPS = {
 
 @pytest.fixture(autouse=True)
 def _small_pieces(monkeypatch):
-    monkeypatch.setattr("tidynb.text.unnest._PIECE_BYTES", 500)
+    monkeypatch.setattr("tidynb.text.unnest.PIECE_BYTES", 500)
     monkeypatch.setattr("tidynb.models.statistics.BATCH_BYTES", 2000)
 
 

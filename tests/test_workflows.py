@@ -222,7 +222,8 @@ def test_austen(run, capsys):
     assert example.commonest.head(3).rows() == [("miss", 1855), ("time", 1337), ("fanny", 862)]
     assert tn.top_n(example.tf_idf, 1, "tf_idf").select("word", "tf_idf").row(0) == ("elinor", approx(0.009305552))
     assert example.bigrams.row(0) == ("of the", 2853)
-    assert example.mood.rows() == [("negative", 4809), ("positive", 7157)]
+    # R has 7157, because its copy of the lexicon also takes Emma's two uses of "envious" as positive.
+    assert example.mood.rows() == [("negative", 4809), ("positive", 7157 - 2)]
     assert example.together.row(0) == ("elizabeth", "darcy", 144)
     assert example.correlated.row(0) == ("de", "bourgh", approx(0.9508501))
     printed = capsys.readouterr().out

@@ -2,10 +2,18 @@
 
 import lazy_loader
 
+from tidynb._r_names import advice_for
+
 # The public API is listed once, in __init__.pyi. Each name is imported on first use.
-__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, _, _names = lazy_loader.attach_stub(__name__, __file__)
 # It needs an extra, so `from tidynb import *` and `help` must not reach for it.
-__all__ = [name for name in __all__ if name != "distributed"]
+__all__ = [name for name in _names if name != "distributed"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _names:
+        raise AttributeError(f"module 'tidynb' has no attribute {name!r}.{advice_for(name, __all__)}")
+    return _load(name)
 
 
 def __dir__() -> list[str]:

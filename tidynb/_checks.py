@@ -1,6 +1,7 @@
 """Checks of plain arguments, and the wording that errors and warnings share."""
 
 import difflib
+import inspect
 import itertools
 import math
 import numbers
@@ -61,6 +62,16 @@ def check_flag(argument: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise TypeError(f"`{argument}` must be True or False, but got {value!r}.")
     return value
+
+
+def check_called(argument: str, value: object) -> None:
+    """In R, `stop_words` is a table. Here it is a function that returns one."""
+    if inspect.isroutine(value):
+        is_ours = (module := str(getattr(value, "__module__", ""))).startswith("tidynb.") and not inspect.ismethod(
+            value
+        )
+        prefix = ("tn.datasets." if module == "tidynb.datasets" else "tn.") * is_ours
+        raise TypeError(f"`{argument}` got the function {value.__name__} itself. Call it: {prefix}{value.__name__}().")
 
 
 def as_path(path: PathLike, argument: str = "path") -> Path:

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, cast
 import polars as pl
 from typing_extensions import TypeVar
 
-from tidynb._checks import listing
+from tidynb._checks import check_called, listing
 
 
 class _Pandas(Protocol):
@@ -42,6 +42,13 @@ def as_polars(frame: object, argument: str = "frame") -> Polars:
     if arrow and isinstance(frame, arrow.Table | arrow.RecordBatch):
         _require_distinct(frame.schema.names, argument)
         return _from_arrow(frame)
+    check_called(argument, frame)
+    if type(frame).__name__.endswith("GroupBy"):
+        raise TypeError(
+            f"`{argument}` must be a table, but got the result of group_by. Pass the table itself and name the groups "
+            "in the call: tn.count(frame, 'book', 'word'), tn.top_n(frame, 10, 'n', by='book'), or "
+            "tn.unnest_tokens(frame, 'word', 'text', collapse='book')."
+        )
     raise TypeError(
         f"`{argument}` must be a polars DataFrame or LazyFrame, a pandas DataFrame or an Arrow table, "
         f"but got {type(frame).__name__}. Wrap plain values in pl.DataFrame({{'name': values}})."

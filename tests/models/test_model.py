@@ -101,8 +101,8 @@ def test_an_update_may_bring_a_class_and_leaves_the_old_model_alone():
 
 
 def test_a_fit_is_not_refused_for_tokens_that_it_never_holds(monkeypatch, rows):
-    monkeypatch.setattr("tidynb.text.tokenizer.MAX_ROWS", 200)
-    monkeypatch.setattr("tidynb.text.tokenizer._BLOCK_BYTES", 200)
+    monkeypatch.setattr("tidynb.text.pipeline.MAX_ROWS", 200)
+    monkeypatch.setattr("tidynb.text.pipeline.BLOCK_BYTES", 200)
     model = tn.naive_bayes(rows, "kind", tn.multinomial("text", tokenizer=tn.Tokenizer("ngrams", n=2, n_min=1)))
     assert model.likelihoods()["n"].sum() == sum(2 * len(text.split()) - 1 for text in rows["text"])
 
@@ -176,5 +176,5 @@ def test_a_family_takes_no_computed_column():
 def test_documents_counted_in_a_few_blocks_line_up(monkeypatch, rows, blocks):
     feature = tn.multinomial("text", weight="tf_idf")
     whole = tn.naive_bayes(rows, "kind", feature).likelihoods()
-    monkeypatch.setattr("tidynb.text.tokenizer._BLOCK_BYTES", rows["text"].str.len_bytes().sum() // blocks)
+    monkeypatch.setattr("tidynb.text.pipeline.BLOCK_BYTES", rows["text"].str.len_bytes().sum() // blocks)
     assert_frame_equal(tn.naive_bayes(rows, "kind", feature).likelihoods(), whole)

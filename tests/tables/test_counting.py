@@ -116,3 +116,15 @@ def test_top_n_by_group_from_either_end():
     assert tn.top_n(frame, 2, "x", by="g").rows() == [("a", 5), ("b", 2), ("b", 1)]
     assert tn.top_n(frame, -1, "x").rows() == [("b", -3)]
     assert tn.top_n(frame, 2, pl.col("x").abs())["x"].to_list() == [5, -3]
+
+
+def test_keys_and_weights_may_be_expressions(convert):
+    lines = convert(pl.DataFrame({"book": ["a", "a", "a", "b"], "line": [1, 79, 80, 3], "x": [1, 2, 3, 4]}))
+    found = tn.count(lines, "book", index=pl.col("line") // 80, wt=pl.col("x") * 2).lazy().collect()
+    assert (found.columns, found.rows()) == (["book", "index", "n"], [("a", 0, 6), ("a", 1, 6), ("b", 0, 8)])
+    assert tn.count(lines, pl.col("x") > pl.col("x").mean(), wt="x").lazy().collect().rows() == [(False, 3), (True, 7)]
+    assert tn.count(lines, pl.selectors.string(), wt=pl.lit(2)).lazy().collect().rows() == [("a", 6), ("b", 2)]
+    with pytest.raises(ValueError, match="both be called 'x'"):
+        tn.count(lines, "x", pl.col("x") // 2)
+    with pytest.raises(ValueError, match="`index` needs the column 'Line'"):
+        tn.count(lines, index=pl.col("Line") // 80)

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tidynb as tn
-from tidynb.text.ngrams import count_ngrams
+from tidynb.text.kinds.ngrams import count_ngrams
 
 
 @pytest.mark.parametrize("call", range(13))
 def test_options_give_the_tokens_of_r(r, call):
     passage = pl.DataFrame({"chapter": [1] * 8 + [2] * 13, "text": r["passage"]})
-    found = tn.unnest_tokens(passage, "token", "text", **r["tokens"][call]["arguments"])
+    found = tn.unnest_tokens(passage, "token", "text", **r["tokens"][call]["arguments"], normalize=False)
     assert found["token"].to_list() == r["tokens"][call]["tokens"]
 
 
@@ -76,7 +76,7 @@ def test_too_many_skip_grams_are_refused_with_their_number():
 
 
 def test_a_text_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("tidynb.text.tokenizer.MAX_TEXT_BYTES", 5)
+    monkeypatch.setattr("tidynb.text.pipeline.MAX_TEXT_BYTES", 5)
     with pytest.raises(ValueError, match="'text' holds a text of 6 bytes"):
         tokens("a text")
 
@@ -85,7 +85,7 @@ def test_tweets():
     text = "RT @Cellar_9: #Pinot2012 rocks😀👨‍👩‍👧 (see https://t.co/AbC?x=1), me@example.com 🇫🇷 👍🏽!"
     assert tokens(text, "tweets") == [
         *["rt", "@cellar_9", "#pinot2012", "rocks", "😀", "👨‍👩‍👧", "see", "https://t.co/AbC?x=1"],
-        *["me", "example.com", "🇫🇷", "👍🏽"],
+        *["me@example.com", "🇫🇷", "👍🏽"],
     ]
     assert tokens("#running running \ua66e", "tweets", stem=True) == ["#running", "run", "\ua66e"]
 

@@ -1,5 +1,4 @@
 import hashlib
-import unicodedata
 
 import polars as pl
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from icu4py.breakers import CharacterBreaker, WordBreaker
 
 import tidynb as tn
-from tidynb.text.cleaning import NFC_STABLE
 
 AS_WRITTEN = {"to_lower": False, "normalize": False}
 # Every word-break class, in one, two, three and four bytes.
@@ -68,7 +66,7 @@ def test_characters_are_those_of_icu(texts):
 
 def test_only_text_that_needs_icu_reaches_it(monkeypatch):
     seen = []
-    monkeypatch.setattr("tidynb.text.words.WordBreaker", lambda *args: seen.append(args[0]) or WordBreaker(*args))
+    monkeypatch.setattr("tidynb.text.kinds.words.WordBreaker", lambda *args: seen.append(args[0]) or WordBreaker(*args))
     assert tokens("Rosé булок किताब 東京 wine") == ["rosé", "булок", "किताब", "東京", "wine"]
     assert seen == [" 東京"]
 
@@ -89,16 +87,6 @@ def test_composed_and_decomposed_accents_are_one_term():
 
 def test_a_narrow_space_loses_no_word():
     assert tokens("10\u202f000 euros", strip_punct=False) == ["10\u202f000", "euros"]
-
-
-def test_the_characters_that_skip_normalizing_need_none():
-    everything = pl.Series([chr(point) for point in range(0x20000) if not 0xD800 <= point < 0xE000])
-    stable = everything.filter(everything.str.contains(f"[{NFC_STABLE}]")).to_list()
-    decompositions = (unicodedata.decomposition(each).split() for each in everything)
-    second_halves = {chr(int(parts[1], 16)) for parts in decompositions if len(parts) == 2 and parts[0][0] != "<"}
-    assert len(stable) > 30_000
-    assert [each for each in stable if unicodedata.normalize("NFC", each) != each or unicodedata.combining(each)] == []
-    assert second_halves.isdisjoint(stable)
 
 
 @pytest.mark.parametrize("kind", ["words", "characters", "sentences", "tweets", "ptb"])

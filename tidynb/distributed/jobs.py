@@ -25,7 +25,8 @@ from tidynb.models.posterior import warn_about
 from tidynb.models.priors import Prior, check_prior
 from tidynb.models.statistics import BATCH_BYTES, Statistics, batches, gather
 from tidynb.tables.counting import count
-from tidynb.text.tokenizer import Kind, Tokenizer
+from tidynb.text.options import Kind
+from tidynb.text.tokenizer import Tokenizer
 from tidynb.text.unnest import unnest_tokens
 
 Options: TypeAlias = Mapping[str, Any] | None

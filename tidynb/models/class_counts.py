@@ -5,7 +5,7 @@ import polars as pl
 
 from tidynb._arrays import Ints, digits, frequencies, take
 from tidynb.models.vocabulary import Vocabulary
-from tidynb.text.ngrams import ngrams, room_after
+from tidynb.text.kinds.ngrams import ngrams, room_after
 from tidynb.text.tokens import Tokens
 
 

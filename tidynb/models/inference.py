@@ -15,7 +15,7 @@ from tidynb.models.families.multinomial import multinomial
 from tidynb.models.feature import Feature, Features
 from tidynb.models.numeric import HOW_TO_CONVERT
 from tidynb.models.text import WORDS
-from tidynb.text.tokens import Tokens
+from tidynb.text.pipeline import tokenize
 
 Spec: TypeAlias = Features | str | pl.Expr | Sequence[Features | str]
 
@@ -142,4 +142,4 @@ def _is_prose(name: str, values: pl.Series) -> bool:
     # The more the values vary, the fewer words it takes to call them text.
     filled = len(values) - values.null_count()
     signs = (len(distinct) > 50) + (len(distinct) > filled / 2)
-    return len(Tokens.from_lists(WORDS._lists(sample)).values) / len(sample) >= (6, 2.5, 1.5)[signs]
+    return len(tokenize(sample, WORDS).values) / len(sample) >= (6, 2.5, 1.5)[signs]

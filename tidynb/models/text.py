@@ -22,12 +22,12 @@ from tidynb.models.terms import (
     with_entries,
 )
 from tidynb.models.text_scoring import Logs, TextLikelihoods, idf, log
-from tidynb.text.cleaning import as_strings
+from tidynb.text.columns import as_strings
+from tidynb.text.pipeline import checked_blocks, members, tokenize
+from tidynb.text.tokenizer import WORDS as WORDS
 from tidynb.text.tokenizer import Tokenizer
 
 Weight: TypeAlias = Literal["count", "binary", "tf_idf"]
-
-WORDS = Tokenizer()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,11 +81,11 @@ class TextFeature(Feature):
 
     def count(self, texts: pl.Series, *, parallel: bool = False) -> Documents:
         """Tokenize, and count by term and document."""
-        blocks = self.require_tokenizer()._blocks(texts, self.column, all_kept=not self.mergeable)
+        blocks = checked_blocks(texts, self.column, self.require_tokenizer(), all_kept=not self.mergeable)
         return Documents.concat(parallel_map(self._count_block, blocks, parallel=parallel))
 
     def _count_block(self, texts: pl.Series) -> Documents:
-        return Documents.of(self.require_tokenizer()._tokens(texts), texts.is_not_null().to_numpy())
+        return Documents.of(tokenize(texts, self.require_tokenizer()), texts.is_not_null().to_numpy())
 
     def weigh(self, documents: Documents, idf: Floats | None) -> csr_array:
         """How much each term counts in each document."""
@@ -103,7 +103,7 @@ class TextFeature(Feature):
         if not self.mergeable:
             return self.aggregate_documents(self.count(rows["value"], parallel=True), labels)
         # Each block of text is boiled down to counts by class while it is still in the cache.
-        blocks = self.require_tokenizer()._blocks(rows["value"], self.column, all_kept=False)
+        blocks = checked_blocks(rows["value"], self.column, self.require_tokenizer(), all_kept=False)
         pairs = list(zip(blocks, np.split(labels, np.cumsum([len(block) for block in blocks])), strict=False))
         return pl.concat(parallel_map(lambda pair: self._aggregate_block(*pair), pairs))
 
@@ -116,10 +116,10 @@ class TextFeature(Feature):
         tokenizer = self.require_tokenizer()
         if tokenizer.n and tokenizer.n_min and not tokenizer.k:
             table = count_by_class(
-                tokenizer._members(texts), labels, tokenizer.n_min, tokenizer.n, tokenizer.ngram_delim or ""
+                members(texts, tokenizer), labels, tokenizer.n_min, tokenizer.n, tokenizer.ngram_delim or ""
             )
         else:
-            table = count_by_class(tokenizer._tokens(texts), labels)
+            table = count_by_class(tokenize(texts, tokenizer), labels)
         return _with_documents(table, labels[texts.is_not_null().to_numpy()])
 
     def aggregate_documents(self, documents: Documents, labels: Ints) -> pl.DataFrame:

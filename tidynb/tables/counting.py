@@ -1,8 +1,9 @@
 """dplyr's verbs for tables of tokens, where polars has no short way to say the same."""
 
+import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping
-from typing import cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from tidynb._frames import (
     F,
     Foreign,
     Frame,
+    Polars,
     as_polars,
     col,
     cols,
@@ -19,15 +21,16 @@ from tidynb._frames import (
     like,
     names_of,
     private,
-    pull,
     require,
     require_free,
     require_numeric,
-    require_one,
     within,
 )
 from tidynb._streaming import deferred, folded, pieces
 from tidynb.tables.tallies import merged_counts, sorted_counts
+from tidynb.text.languages import lowered
+from tidynb.text.normalize import normalized
+from tidynb.text.tokens import compacted_on_writing
 
 _PIECE_BYTES = 2**25
 
@@ -39,7 +42,8 @@ def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] 
     ----------
     on
         The columns to match: by default, all that both tables have. A mapping pairs the names in `frame`
-        with those in `other`.
+        with those in `other`. Text in `other` also matches as a token would spell it: `don’t` matches `don't`.
+        Letter case must agree.
 
     Examples
     --------
@@ -69,25 +73,77 @@ def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] 
     require(right, on=list(pairs.values()))
     dtypes = [comparable(a, ours[a], b, theirs[b]) for a, b in pairs.items()]
     left_on = [col(name).cast(dtype) for name, dtype in zip(pairs, dtypes, strict=True)]
-    right_on = [col(name).cast(dtype) for name, dtype in zip(pairs.values(), dtypes, strict=True)]
+    keys = [private(f"key{place}") for place in range(len(pairs))]
+    right_on = zip(keys, pairs.values(), dtypes, strict=True)
+    entries = right.lazy().select(col(name).cast(dtype).alias(key) for key, name, dtype in right_on)
+    if pl.String in dtypes:
+        tidied = pl.col(pl.String).map_batches(_as_token, pl.String, is_elementwise=True)
+        entries = pl.concat([entries, entries.with_columns(tidied)])
+    entries = entries.collect().lazy() if isinstance(right, pl.DataFrame) else entries
+    if dtypes == [pl.String]:
+        check = _Capitals(entries, next(iter(pairs.values())))
+        if isinstance(left, pl.DataFrame):
+            check(left.select(left_on).to_series())
+        else:
+            left = left.filter(left_on[0].map_batches(check, pl.Boolean, is_elementwise=True))
 
     if len(pairs) == 1 and isinstance(right, pl.DataFrame) and not dtypes[0].is_nested():
         # The usual case, a list of stop words, is quicker as a filter.
-        listed = pull(right, *pairs.values()).cast(dtypes[0]).implode()
+        listed = entries.collect().to_series().implode()
         return like(frame, left.lazy().filter(~left_on[0].is_in(listed, nulls_equal=True)))
     plan = left.lazy().join(
-        right.lazy(), left_on=left_on, right_on=right_on, how="anti", nulls_equal=True, maintain_order="left"
+        entries, left_on=left_on, right_on=keys, how="anti", nulls_equal=True, maintain_order="left"
     )
     return like(frame, plan)
 
 
-def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = False, name: str = "n") -> F:
+def _as_token(entries: pl.Series) -> pl.Series:
+    spelled = normalized(entries.alias("entry")).str.strip_chars()
+    return spelled.zip_with((spelled != "").fill_null(False), entries.alias("entry"))
+
+
+@dataclasses.dataclass
+class _Capitals:
+    """Warns, once, if lower-case tokens stay that entries with capitals were meant to remove."""
+
+    entries: pl.LazyFrame
+    column: str
+    is_done: bool = False
+
+    def __call__(self, words: pl.Series) -> pl.Series:
+        """True for every row, so that it can be a filter of a lazy frame."""
+        words = words.alias("word")
+        if not self.is_done:
+            listed = self.entries.collect().to_series().drop_nulls().unique()
+            lower = lowered(listed, None)
+            is_missing = ~lower.is_in(listed.implode())
+            distinct = words.drop_nulls().unique() if is_missing.any() else words.clear()
+            missed = listed.filter(is_missing & lower.is_in(distinct.implode())).sort()
+            was_done, self.is_done = self.is_done, self.is_done or len(missed) > 0 or not is_missing.any()
+            if len(missed) and not was_done and (distinct == distinct.str.to_lowercase()).all():
+                warn(
+                    f"{listing(missed)} in `other` removed nothing, because the table's words are in lower case. "
+                    f"Pass other.with_columns(pl.col({self.column!r}).str.to_lowercase())."
+                )
+        return words.is_null() | True
+
+
+def count(
+    frame: F | Foreign,
+    *by: Columns | pl.Expr | Sequence[str | pl.Expr],
+    wt: str | pl.Expr | None = None,
+    sort: bool = False,
+    name: str = "n",
+    **named: str | pl.Expr,
+) -> F:
     """Count the rows that share each combination of values, sorted by those values.
 
     Parameters
     ----------
+    by, named
+        Columns or expressions. A keyword names the result, as in `index=pl.col("line") // 80`.
     wt
-        Sum this column instead of counting rows. Nulls and NaNs add nothing.
+        Sum this column or expression instead of counting rows. Nulls and NaNs add nothing.
     sort
         Put the largest counts first.
     name
@@ -107,9 +163,8 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
     └──────┴─────┘
     """
     table = as_polars(frame)
-    names = [column for columns in by for column in names_of(columns)]
-    schema = require(table, by=names)
-    names = list(dict.fromkeys(names))
+    keys = _keys(table, by, named)
+    names = list(schema := table.lazy().select(keys).collect_schema())
     if objects := [key for key in names if schema[key] == pl.Object]:
         raise TypeError(f"{listing(objects)} holds Python objects, which can't be counted. Convert them to strings.")
     check_flag("sort", sort)
@@ -120,20 +175,44 @@ def count(frame: F | Foreign, *by: Columns, wt: str | None = None, sort: bool = 
         warn(f"The counts are in {name!r}, because 'n' is one of the columns counted. Pass `name=` to choose.")
     require_free(names, [name], "count")
 
+    weight = None if wt is None else private("wt")
     if wt is not None:
-        require_numeric(require_one(table, wt=wt), wt=wt)
-    rows = table.select(cols(dict.fromkeys([*names, *names_of(wt)])) or pl.repeat(None, pl.len()))
+        weighted = table.lazy().select(_expression(table, "wt", wt)).collect_schema()
+        if len(weighted) != 1:
+            raise TypeError(f"`wt` must be one column, but got {wt}.")
+        require_numeric(weighted, wt=weighted.names()[0])
+        keys.append(_expression(table, "wt", wt).alias(private("wt")))
+    # Beside the table's own columns, a constant has a value for every row.
+    rows = table.with_columns(keys).select(cols([*names, *names_of(weight)]) or pl.repeat(None, pl.len()))
 
     def counted(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        parts = (sorted_counts(piece, names, wt, name) for piece in stream)
+        parts = (sorted_counts(piece, names, weight, name) for piece in stream)
         total = folded(parts, lambda held: merged_counts(held, names, name), len)
-        return total.sort(col(name), descending=True, maintain_order=True) if sort else total
+        total = total.sort(col(name), descending=True, maintain_order=True) if sort else total
+        return total.with_columns(compacted_on_writing(column) for column in total if column.dtype == pl.String)
 
     if isinstance(rows, pl.DataFrame):
         return cast(F, counted([rows]))
     # polars' own streaming group_by keeps the rows of all but the commonest keys until the end.
-    result = sorted_counts(pl.DataFrame(schema=rows.collect_schema()), names, wt, name).schema
+    result = sorted_counts(pl.DataFrame(schema=rows.collect_schema()), names, weight, name).schema
     return cast(F, deferred(lambda: counted(pieces(rows, _PIECE_BYTES)), result))
+
+
+def _keys(table: Polars, by: Sequence[Any], named: Mapping[str, Any]) -> list[pl.Expr]:
+    flat = [key for each in by for key in (each if isinstance(each, list | tuple) else [each]) if key is not None]
+    distinct = {key if isinstance(key, str) else place: key for place, key in enumerate(flat)}
+    keys = [_expression(table, "by", key) for key in distinct.values()]
+    keys += [_expression(table, alias, key).alias(alias) for alias, key in named.items()]
+    outputs = [output for key in keys for output in table.lazy().select(key).collect_schema()]
+    if repeated := {output for output in outputs if outputs.count(output) > 1}:
+        raise ValueError(f"Two keys would both be called {listing(repeated)}. Name one with a keyword: key=expression.")
+    return keys
+
+
+def _expression(table: Polars, argument: str, value: str | pl.Expr) -> pl.Expr:
+    """A column's name or an expression, once the table is known to have its columns."""
+    require(table, **{argument: value.meta.root_names() if isinstance(value, pl.Expr) else [value]})
+    return value if isinstance(value, pl.Expr) else col(value)
 
 
 def top_n(frame: F | Foreign, n: int, wt: str | pl.Expr, *, by: Columns | None = None, with_ties: bool = True) -> F:

@@ -1,15 +1,10 @@
-"""What happens to text before it is cut: the check of its type, and `normalize=True`."""
+"""Columns of text: the check of their type, and changing only the rows that need it."""
+
+from collections.abc import Callable
 
 import polars as pl
 
 from tidynb._frames import Polars, is_text, pull
-
-# NFC leaves these characters alone whatever surrounds them, and text made of them alone is most text:
-# Latin, Greek, Cyrillic, Hebrew and Arabic letters, punctuation, symbols, kana, Han, Hangul and emoji.
-NFC_STABLE = (
-    r"\x00-\u02ff\u0388-\u0482\u048a-\u052f\u05d0-\u05f4\u061b-\u064a\u2002-\u20c0\u2190-\u2328\u2460-\u27bf"
-    r"\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\ufe0f\uff01-\uffee\U0001f000-\U0001faff"
-)
 
 
 def as_strings(values: pl.Series, name: str) -> pl.Series:
@@ -36,14 +31,19 @@ def _not_text(name: str, dtype: pl.DataType) -> TypeError:
     )
 
 
-def normalized(texts: pl.Series) -> pl.Series:
-    """Composed characters (NFC) and straight apostrophes, so that text which looks the same is the same."""
-    wide = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    if wide.is_empty():
+def changed_where(texts: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The texts with `change` applied to the chosen ones, which alone pay for it."""
+    rows = chosen.arg_true()
+    if rows.is_empty():
         return texts
-    rows = texts.gather(wide).str.replace_many(["’", "‘"], ["'", "'"])
-    # To normalize costs more than to tokenize, so only the rows that it might change pay for it.
-    unstable = rows.str.contains(f"[^{NFC_STABLE}]").arg_true()
-    if not unstable.is_empty():
-        rows.scatter(unstable, rows.gather(unstable).str.normalize("NFC"))
-    return texts.clone().scatter(wide, rows)
+    return change(texts) if len(rows) == len(texts) else texts.clone().scatter(rows, change(texts.gather(rows)))
+
+
+def spaced(texts: pl.Series) -> pl.Series:
+    """Every kind of white space as a plain space."""
+    texts = texts.str.replace_all("\n", " ", literal=True).str.replace_all(r"[\t-\r]", " ")
+    return changed_where(texts, is_beyond_ascii(texts), lambda rows: rows.str.replace_all(r"[\s--[ ]]", " "))
+
+
+def is_beyond_ascii(texts: pl.Series) -> pl.Series:
+    return texts.str.len_bytes() != texts.str.len_chars()

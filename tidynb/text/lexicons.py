@@ -1,20 +1,14 @@
 """Stop words and sentiment lexicons. All work offline."""
 
+import functools
 from typing import Literal
 
 import polars as pl
 
 from tidynb._checks import check_choice
 from tidynb._shipped import shipped
-from tidynb.text.cleaning import normalized
+from tidynb.text.languages import NAMES, language_code
 
-# So that one name serves `stem=` and `get_stopwords`.
-_CODES = {
-    "arabic": "ar", "chinese": "zh", "danish": "da", "dutch": "nl", "english": "en", "finnish": "fi",
-    "french": "fr", "german": "de", "greek": "el", "hindi": "hi", "hungarian": "hu", "italian": "it",
-    "japanese": "ja", "korean": "ko", "norwegian": "no", "portuguese": "pt", "romanian": "ro",
-    "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr",
-}  # fmt: skip
 _NOT_SHIPPED = {"nrc": "NRC Emotion Lexicon", "loughran": "Loughran-McDonald dictionary"}
 
 
@@ -48,7 +42,7 @@ def get_stopwords(
     Parameters
     ----------
     language
-        A two-letter code such as "de", or the English name of a widely used language.
+        An ISO code such as "de", or an English name.
     source
         "snowball" has 15 languages, "nltk" 23 and "stopwords-iso" 57. "smart" has English only.
 
@@ -67,16 +61,21 @@ def get_stopwords(
     """
     lists = shipped("stopword_lists")
     check_choice("source", source, lists["source"].unique(maintain_order=True).to_list())
-    code = _CODES.get(str(language).lower(), str(language).lower())
     # R's stopwords package files Snowball's Irish under "ir".
-    code = "ir" if (code, source) == ("ga", "snowball") else code
+    code = "ga" if language == "ir" else language_code("language", language)
     sources = lists.filter(language=code)["source"].unique(maintain_order=True).to_list()
-    if sources and source not in sources:
-        raise ValueError(f"source={source!r} has no stop words for {language!r}. Pass source={sources[0]!r}.")
-    check_choice("language", code, lists.filter(source=source)["language"].unique().sort().to_list())
-    chosen = lists.filter(source=source, language=code)
-    # Spelled as tokens are by default, or a join would miss some Hindi, Persian and Greek words.
-    return chosen.select(word=normalized(chosen["word"]), lexicon="source")
+    if source not in sources:
+        mend = f"Pass source={sources[0]!r}." if sources else "Nor has any other: pass a list of your own."
+        raise ValueError(f"source={source!r} has no stop words for {NAMES[code].title()}. {mend}")
+    return lists.filter(source=source, language=code).select("word", lexicon="source")
+
+
+@functools.cache
+def function_words(language: str) -> pl.Series:
+    """The language's shortest stop list, which is the least likely to hold a name or a noun. It may have none."""
+    lists = shipped("stopword_lists").filter(language=language)
+    size = pl.len().over("source")
+    return lists.filter(size == size.min())["word"]
 
 
 def get_sentiments(lexicon: Literal["bing", "afinn"] = "bing") -> pl.DataFrame:

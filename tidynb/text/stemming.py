@@ -4,9 +4,12 @@ import polars as pl
 import Stemmer
 
 from tidynb._arrays import take, without_copies
-from tidynb._checks import check_choice
+from tidynb._checks import listing
 from tidynb._frames import col
-from tidynb.text.cleaning import as_strings
+from tidynb.text.columns import as_strings
+from tidynb.text.languages import NAMES, language_code
+
+_OLDER_STEMMERS = {"porter": "en", "dutch_porter": "nl"}
 
 
 def stem(expr: pl.Expr | str, language: str = "english") -> pl.Expr:
@@ -17,8 +20,7 @@ def stem(expr: pl.Expr | str, language: str = "english") -> pl.Expr:
     expr
         A column of words, by name or as an expression.
     language
-        A Snowball stemmer: "english", "french", "russian" and so on. "porter" is the default of R's
-        `SnowballC::wordStem`.
+        An ISO code or English name. "porter" is the default of R's `SnowballC::wordStem`.
 
     Examples
     --------
@@ -33,7 +35,7 @@ def stem(expr: pl.Expr | str, language: str = "english") -> pl.Expr:
     │ cherries ┆ cherri │
     └──────────┴────────┘
     """
-    check_language("language", language)
+    language = stemmer_name("language", language)
     words = col(expr) if isinstance(expr, str) else expr
     if not isinstance(words, pl.Expr):
         raise TypeError(f"`expr` must be a column name or a polars expression, but got {type(expr).__name__}.")
@@ -42,15 +44,30 @@ def stem(expr: pl.Expr | str, language: str = "english") -> pl.Expr:
     )
 
 
-def check_language(argument: str, language: object) -> None:
-    check_choice(argument, language, Stemmer.algorithms())
+def stemmer_name(argument: str, language: object) -> str:
+    """Snowball's name for the stemmer of a language."""
+    if isinstance(language, str) and language.lower() in _OLDER_STEMMERS:
+        name = language.lower()
+    else:
+        name = NAMES[language_code(argument, language)]
+    if name not in Stemmer.algorithms():
+        raise ValueError(
+            f"`{argument}`: there is no stemmer for {name.title()}. Choose: {listing(Stemmer.algorithms(), most=80)}."
+        )
+    return name
 
 
-def stems(words: pl.Series, language: str) -> pl.Series:
+def stemmer_language(name: str) -> str:
+    return _OLDER_STEMMERS.get(name) or language_code("stem", name)
+
+
+def stems(words: pl.Series, stemmer: str, unless: str | None = None) -> pl.Series:
+    """A word that the pattern `unless` matches stays as it is."""
     fewer, places = without_copies(words)
     distinct = fewer.drop_nulls().unique()
     # A stemmer can't be shared between threads, and its cache is no use on distinct words.
-    stemmed = pl.Series(Stemmer.Stemmer(language, 0).stemWords(distinct.to_list()), dtype=pl.String)
+    stemmed = pl.Series(Stemmer.Stemmer(stemmer, 0).stemWords(distinct.to_list()), dtype=pl.String)
     # Porter's algorithm leaves nothing of "s".
     stemmed = stemmed.zip_with(stemmed != "", distinct)
+    stemmed = distinct.zip_with(distinct.str.contains(unless), stemmed) if unless else stemmed
     return take(fewer.replace_strict(distinct, stemmed, default=None, return_dtype=pl.String), places)

@@ -1,6 +1,7 @@
 """The two forms that text takes inside a tokenizer: one run of bytes, then one flat list of tokens."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self, TypeAlias
@@ -30,6 +31,7 @@ _TEXT_IN_VIEW = np.array(
 )
 # To mask all the views in one step would take as much memory again.
 _AT_ONCE = 2**16
+_TOLERATED_WASTE = 1024
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,9 @@ class Tokens:
         np.cumsum(lists.list.len().fill_null(0).to_numpy(), out=offsets[1:])
         return cls(lists.explode(empty_as_null=False, keep_nulls=False), offsets)
 
-    def to_lists(self, is_null: pl.Series | None = None) -> pl.Series:
-        mask = None if is_null is None else to_arrow(is_null)
+    def to_lists(self, texts: pl.Series | None = None) -> pl.Series:
+        """A list for each text, and null where `texts` is."""
+        mask = to_arrow(texts.is_null()) if texts is not None and texts.has_nulls() else None
         return pl.Series(pa.LargeListArray.from_arrays(to_arrow(self.offsets), to_arrow(self.values), mask=mask))
 
     def with_values(self, values: pl.Series) -> "Tokens":
@@ -120,3 +123,23 @@ def blocks(texts: pl.Series, size: int) -> Iterator[pl.Series]:
     edges = [0, *(np.flatnonzero(np.diff((ends - 1) * count // total)) + 1).tolist(), len(texts)]
     for start, end in itertools.pairwise(edges):
         yield texts.slice(start, end - start)
+
+
+def compacted_on_writing(strings: pl.Series) -> pl.Series:
+    """The same strings, stored so that a row which is filtered out later never reaches an IPC file or a pickle.
+
+    A filter keeps the whole buffer that the strings point into. polars writes that as it is, unless it is 1,024 bytes
+    longer than the strings that remain. So each buffer is padded until that holds for any choice of rows.
+    """
+    array = to_arrow(strings)
+    validity, views, *buffers = array.buffers()
+    held, needed = sum(buffer.size for buffer in buffers), int(strings.estimated_size())
+    if not held or (len(buffers) == 1 and held >= needed + _TOLERATED_WASTE):
+        return strings
+    padded = []
+    for buffer in buffers:
+        data = np.zeros(math.ceil(buffer.size * max(needed / held, 1)) + _TOLERATED_WASTE, np.uint8)
+        data[: buffer.size] = np.frombuffer(buffer, np.uint8)
+        padded.append(pa.py_buffer(data))
+    same = pa.Array.from_buffers(array.type, len(array), [validity, views, *padded], offset=array.offset)
+    return pl.Series(strings.name, same)

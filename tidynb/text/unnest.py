@@ -25,16 +25,20 @@ from tidynb._frames import (
 )
 from tidynb._parallel import parallel_map
 from tidynb._streaming import piecewise
-from tidynb.text.cleaning import require_text
-from tidynb.text.tokenizer import OPTION_NAMES, Kind, Splitter, StopWords, Tokenizer
+from tidynb.text.columns import require_text
+from tidynb.text.kinds.ngrams import skip_ngrams
+from tidynb.text.options import OPTION_NAMES, OPTIONS, Kind, Splitter, StopWords
+from tidynb.text.pipeline import checked_blocks, members, token_lists
+from tidynb.text.tokenizer import Tokenizer
+from tidynb.text.tokens import compacted_on_writing
 
 # Of a lazy frame, for each thread. Tokens take ten times the memory of their text.
-_PIECE_BYTES = 2**21
+PIECE_BYTES = 2**21
 
 
 def unnest_tokens(
     frame: F | Foreign,
-    output: str,
+    output: Columns,
     input: str,
     token: Kind | Tokenizer | Splitter = "words",
     *,
@@ -55,13 +59,15 @@ def unnest_tokens(
     stopwords: StopWords | None = None,
     stem: str | bool | None = None,
     format: Literal["text", "html"] | None = None,
+    language: str | None = None,
+    dehyphenate: bool | None = None,
 ) -> F:
     """Split a column of text into one row per token, in order, keeping the other columns.
 
     Parameters
     ----------
     output, input
-        The column to make, and the column of text.
+        The column to make, and the column of text. For n-grams, a list of names gives a column for each word.
     token
         A kind of token, a `Tokenizer`, or a function from one string to its tokens.
     drop
@@ -72,7 +78,7 @@ def unnest_tokens(
     keep_empty
         Keep one row, with a null token, for a text that has no token.
     to_lower, normalize, n, n_min, k, pattern, strip_punct, strip_numeric, strip_non_alphanum, ngram_delim, \
-paragraph_break, stopwords, stem, format
+paragraph_break, stopwords, stem, format, language, dehyphenate
         See `Tokenizer`. By default tokens are normalized and in lower case.
 
     Examples
@@ -93,42 +99,63 @@ paragraph_break, stopwords, stem, format
     └─────┴────────┘
     >>> notes.pipe(tn.unnest_tokens, "pair", "text", "ngrams", n=2)["pair"].to_list()
     ['tart cherry', "it's full", 'full bodied']
+    >>> notes.pipe(tn.unnest_tokens, ["word1", "word2"], "text", "ngrams").row(0)
+    (1, 'tart', 'cherry')
     """
     arguments = locals()
-    tokenizer = _tokenizer(token, {name: arguments[name] for name in OPTION_NAMES})
+    outputs = list(output) if isinstance(output, list | tuple) else [cast(str, output)]
+    if not outputs or not all(isinstance(name, str) for name in outputs) or len(set(outputs)) < len(outputs):
+        raise TypeError(f"`output` must be a name for the new column, or a list of different ones, but got {output!r}.")
+    tokenizer = _tokenizer(token, {name: arguments[name] for name in OPTION_NAMES}, len(outputs))
     table = as_polars(frame)
     require_one(table, input=input)
     require_text(table, input)
-    if not isinstance(output, str):
-        raise TypeError(f"`output` must be a name for the new column, but got {type(output).__name__}.")
     check_flag("drop", drop)
     check_flag("keep_empty", keep_empty)
 
     table = collapsed(table, input, collapse)
-    require_free(table.collect_schema().keys() - ({input} if drop else set()), [output], "unnest_tokens")
+    require_free(table.collect_schema().keys() - ({input} if drop else set()), outputs, "unnest_tokens")
+    first, is_wide = outputs[0], len(outputs) > 1
 
     def unnest(rows: pl.DataFrame) -> pl.DataFrame:
         def unnest_block(block: tuple[int, pl.Series]) -> pl.DataFrame:
             start, texts = block
-            wide = rows.slice(start, len(texts)).with_columns(tokenizer._block_lists(texts).alias(output))
-            wide = wide.drop(only(input)) if drop and output != input else wide
-            return wide.explode(only(output), empty_as_null=keep_empty, keep_nulls=keep_empty)
+            lists = _words_of_ngrams(texts, tokenizer, outputs) if is_wide else token_lists(texts, tokenizer)
+            nested = rows.slice(start, len(texts)).with_columns(lists.alias(first))
+            nested = nested.drop(only(input)) if drop and first != input else nested
+            long = nested.explode(only(first), empty_as_null=keep_empty, keep_nulls=keep_empty)
+            return long.unnest(only(first)) if is_wide else long
 
-        blocks = tokenizer._blocks(pull(rows, input), input)
+        blocks = checked_blocks(pull(rows, input), input, tokenizer)
         starts = itertools.accumulate(map(len, blocks), initial=0)
         return pl.concat(parallel_map(unnest_block, list(zip(starts, blocks, strict=False))))
 
-    size = _PIECE_BYTES * pl.thread_pool_size()
-    return cast(F, piecewise(table, unnest, reads=[input], writes=[output], size=size))
+    size = PIECE_BYTES * pl.thread_pool_size()
+    return cast(F, piecewise(table, unnest, reads=[input], writes=outputs, size=size))
 
 
-def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any]) -> Tokenizer:
+def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any], columns: int) -> Tokenizer:
     given = {name: value for name, value in options.items() if value is not None}
     if not isinstance(token, Tokenizer):
-        return Tokenizer(token, **given)
-    if given:
+        takes_n = isinstance(token, str) and "n" in OPTIONS.get(token, {})
+        if columns > 1 and takes_n:
+            given.setdefault("n", columns)
+        token = Tokenizer(token, **given)
+    elif given:
         raise ValueError(f"`token` is a Tokenizer, which has its own options. Pass {listing(given)} to it.")
+    if columns > 1 and token.n != columns:
+        raise ValueError(
+            f"`output` names {columns} columns, one for each word of an n-gram, but the tokens are {token!r}. "
+            f"Pass token='ngrams' with n={columns}."
+        )
     return token
+
+
+def _words_of_ngrams(texts: pl.Series, tokenizer: Tokenizer, names: list[str]) -> pl.Series:
+    """A list of structs for each text. A shorter n-gram has nulls in its last fields."""
+    grams = skip_ngrams(members(texts, tokenizer), tokenizer.n_min or 1, len(names), tokenizer.k or 0, None)
+    fields = map(compacted_on_writing, grams.values.struct.unnest())
+    return grams.with_values(pl.DataFrame(dict(zip(names, fields, strict=True))).to_struct()).to_lists(texts)
 
 
 def collapsed(table: Polars, input: str, collapse: Columns | None) -> Polars:

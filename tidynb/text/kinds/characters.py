@@ -1,12 +1,11 @@
-"""Characters as a reader sees them, and sentences."""
+"""Characters as a reader sees them."""
 
 import numpy as np
 import polars as pl
-from icu4py.breakers import CharacterBreaker, SentenceBreaker
+from icu4py.breakers import CharacterBreaker
 
 from tidynb.text import icu
 from tidynb.text.classes import CharacterClasses, width
-from tidynb.text.patterns import spaced
 from tidynb.text.tokens import NEWLINE, Run, Tokens, starts_character
 
 SPACE, PUNCTUATION, CLUSTERS, PLAIN = range(1, 5)
@@ -28,8 +27,8 @@ def characters(texts: pl.Series, *, strip_space: bool, strip_punct: bool) -> Tok
     data = run.data
     classes, present = _CLASSES.of_bytes(data)
     is_start = starts_character(data)
-    if CLUSTERS in present:
-        at = icu.stretches_around(data, np.flatnonzero(classes == CLUSTERS))
+    if CLUSTERS in present and len(clustering := np.flatnonzero(classes == CLUSTERS)):
+        at = icu.stretches_around(data, clustering)
         is_start[at] = False
         is_start[at[icu.segment_starts(CharacterBreaker, data[at])]] = True
     line_feeds = np.flatnonzero(data == NEWLINE)
@@ -45,13 +44,3 @@ def characters(texts: pl.Series, *, strip_space: bool, strip_punct: bool) -> Tok
         alone = (ends - starts == width(data.take(starts))) | (first == SPACE)
         keep &= ~(alone & (((first == SPACE) & strip_space) | ((first == PUNCTUATION) & strip_punct)))
     return run.cut(starts[keep], ends[keep])
-
-
-def sentences(texts: pl.Series, *, strip_punct: bool) -> Tokens:
-    """Cut texts into sentences. A line end is a space, because prose is often wrapped."""
-    run = Run.of(spaced(texts))
-    edges = icu.segment_starts(SentenceBreaker, run.data)
-    keep = run.in_text().take(edges[:-1])
-    tokens = run.cut(edges[:-1][keep], edges[1:][keep])
-    values = tokens.values.str.strip_chars()
-    return tokens.with_values(values.str.replace_all(r"\p{P}+", "") if strip_punct else values).non_empty()

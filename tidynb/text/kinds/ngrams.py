@@ -33,8 +33,11 @@ def ngrams(tokens: Tokens, n_min: int, n: int, delimiter: str) -> Tokens:
     return Tokens(grams.values, np.searchsorted(first, tokens.offsets))
 
 
-def skip_ngrams(tokens: Tokens, n_min: int, n: int, k: int, delimiter: str) -> Tokens:
-    """As `ngrams`, but a run may skip up to `k` tokens, nulls too, between any two of its own."""
+def skip_ngrams(tokens: Tokens, n_min: int, n: int, k: int, delimiter: str | None) -> Tokens:
+    """As `ngrams`, but a run may skip up to `k` tokens, nulls too, between any two of its own.
+
+    Without a delimiter, each run is a struct with a field for each of its tokens.
+    """
     ends = np.repeat(tokens.offsets[1:], np.diff(tokens.offsets))
     # The runs grow a token at a time. `members[j]` holds the position of each run's token j.
     members = [np.flatnonzero(np.arange(len(ends)) + n_min <= ends)]
@@ -45,7 +48,12 @@ def skip_ngrams(tokens: Tokens, n_min: int, n: int, k: int, delimiter: str) -> T
             members = _extend(members, ends.take(members[0]) - still_needed, k)
         if length >= n_min:
             parts = pl.DataFrame({str(j): tokens.values.gather(at) for j, at in enumerate(members)})
-            grams.append(parts.select(pl.concat_str(pl.all(), separator=delimiter)).to_series())
+            if delimiter is None:
+                absent = [pl.lit(None, pl.String).alias(str(j)) for j in range(length, n)]
+                gram: pl.Expr = pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.struct(pl.all(), *absent))
+            else:
+                gram = pl.concat_str(pl.all(), separator=delimiter)
+            grams.append(parts.select(gram).to_series())
             firsts.append(members[0])
 
     first, values = np.concatenate(firsts), pl.concat(grams)

@@ -1,64 +1,85 @@
-"""Tokens that a pattern separates or matches: lines, paragraphs and the user's own."""
+"""Tokens that the user's pattern separates or matches."""
 
+import dataclasses
 import functools
-import re
+import unicodedata
 
 import polars as pl
 import regex
 
+from tidynb.text.normalize import normalized_string
+from tidynb.text.regex_syntax import Translation
 from tidynb.text.tokens import Tokens
 
 
-def spaced(texts: pl.Series) -> pl.Series:
-    """Every kind of white space as a plain space."""
-    return texts.str.replace_all("\n", " ", literal=True).str.replace_all(r"[\s--[ ]]", " ")
+@dataclasses.dataclass(frozen=True)
+class Pattern:
+    """A regular expression that is ready to run."""
+
+    source: str
+    has_capital: bool
+    #: For one that polars can't run, because it looks around or refers back.
+    backtracking: regex.Pattern[str] | None
+
+    def split(self, texts: pl.Series) -> Tokens:
+        """The text between matches."""
+        if slow := self.backtracking:
+            # `split` also returns what each group captured.
+            return _tokens([slow.split(text)[:: slow.groups + 1] for text in texts])
+        lists = texts.to_frame().select(pl.first().str.split(self.source, literal=False))
+        return Tokens.from_lists(lists.to_series()).non_empty()
+
+    def matches(self, texts: pl.Series) -> Tokens:
+        """The matches themselves."""
+        if slow := self.backtracking:
+            return _tokens([[match[0] for match in slow.finditer(text)] for text in texts])
+        return Tokens.from_lists(texts.str.extract_all(self.source)).non_empty()
+
+    def occurs_in(self, texts: pl.Series) -> pl.Series:
+        if slow := self.backtracking:
+            return pl.Series([slow.search(text) is not None for text in texts], dtype=pl.Boolean)
+        return texts.str.contains(self.source)
 
 
-def lines(texts: pl.Series) -> Tokens:
-    unix = texts.str.replace_all(r"[\r\v\f\x85\u2028\u2029]", "\n")
-    return Tokens.from_lists(unix.str.split("\n")).non_empty()
+def _tokens(lists: list[list[str]]) -> Tokens:
+    return Tokens.from_lists(pl.Series(lists, dtype=pl.List(pl.String))).non_empty()
 
 
-def paragraphs(texts: pl.Series, paragraph_break: str) -> Tokens:
-    tokens = Tokens.from_lists(texts.str.split(paragraph_break)).non_empty()
-    return tokens.with_values(spaced(tokens.values))
-
-
-def split(texts: pl.Series, pattern: str) -> Tokens:
-    """The text between matches."""
-    if slow := backtracking(pattern):
-        # `split` also returns what each group captured.
-        pieces = [slow.split(text)[:: slow.groups + 1] for text in texts]
-        return Tokens.from_lists(pl.Series(pieces, dtype=pl.List(pl.String))).non_empty()
-    lists = texts.to_frame().select(pl.first().str.split(pattern, literal=False))
-    return Tokens.from_lists(lists.to_series()).non_empty()
-
-
-def matches(texts: pl.Series, pattern: str) -> Tokens:
-    """The matches themselves."""
-    if slow := backtracking(pattern):
-        found = [[match[0] for match in slow.finditer(text)] for text in texts]
-        return Tokens.from_lists(pl.Series(found, dtype=pl.List(pl.String))).non_empty()
-    return Tokens.from_lists(texts.str.extract_all(pattern)).non_empty()
-
-
-def spells_capital(pattern: str) -> bool:
-    r"""Whether a pattern asks for a capital letter, as `[A-Z]` and `\p{Lu}` do and `\S` doesn't."""
-    literal = re.sub(r"\\[pP](?:\{[^}]*\}|.)|\\[xuU]\{?[0-9A-F]+|\\.|\(\?P", "", pattern)
-    return literal != literal.lower() or bool(re.search(r"(?i):upper:|\\p\{(?:lu|lt|upper)", pattern))
+def translated(pattern: str, *, normalize: bool) -> Translation:
+    """With `normalize`, the pattern's literal text is spelled as normalized text is."""
+    try:
+        if normalize:
+            return Translation(unicodedata.normalize("NFC", pattern), normalized_string)
+        return Translation(pattern, str)
+    except ValueError as error:
+        raise _not_a_pattern(pattern, str(error)) from None
 
 
 @functools.lru_cache
-def backtracking(pattern: str) -> regex.Pattern[str] | None:
-    """None for a pattern that polars can run. One that looks around, as R's may, needs another engine."""
+def compiled(pattern: str, *, normalize: bool) -> Pattern:
+    translation = translated(pattern, normalize=normalize)
     try:
-        pl.Series([""]).str.contains(pattern)
+        # After an empty match Python tries for a longer one at the same place, unless the pattern is atomic.
+        # The flag turns off full case folding, which polars lacks.
+        source = translation.source.replace(r"\z", r"\Z")
+        regex.compile(source, regex.VERSION1)
+        slow = regex.compile(f"(?-f)(?>{source})", regex.VERSION1)
+    except regex.error as error:
+        raise _not_a_pattern(pattern, str(error).split(" at position")[0]) from None
+    is_quick = not translation.backtracks and _runs_in_polars(translation.source)
+    return Pattern(translation.source, translation.has_capital, None if is_quick else slow)
+
+
+def _runs_in_polars(source: str) -> bool:
+    try:
+        pl.Series([""]).str.contains(source)
     except pl.exceptions.PolarsError:
-        try:
-            return regex.compile(pattern)
-        except regex.error as error:
-            raise ValueError(
-                f"`pattern` {pattern!r} is not a regular expression: {error}. "
-                "For literal text, pass it through pl.escape_regex()."
-            ) from None
-    return None
+        return False
+    return True
+
+
+def _not_a_pattern(pattern: str, reason: str) -> ValueError:
+    return ValueError(
+        f"`pattern` {pattern!r} is not a regular expression: {reason}. "
+        "For literal text, pass it through pl.escape_regex()."
+    )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tidynb.text.patterns import spaced
+from tidynb.text.columns import spaced
 from tidynb.text.tokens import Tokens
 
 # Each rule puts spaces around something. They apply in order, and R's tokens depend on that order.

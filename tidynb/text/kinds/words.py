@@ -40,17 +40,19 @@ _CLASSES = CharacterClasses(
 
 
 def words(texts: pl.Series, *, strip_punct: bool = True, strip_numeric: bool = False) -> Tokens:
-    """Cut texts into words, as R's `tokenize_words` does."""
+    """Cut texts into words, as R's `tokenize_words` does. With `strip_numeric`, each number is a null."""
     run = Run.of(texts)
-    tokens = run.cut(*_bounds(run.data, strip_punct, strip_numeric))
+    classes, hard = _byte_classes(run.data, strip_punct)
+    starts, ends = _bounds(run.data, classes, hard, strip_punct)
+    tokens = run.cut(starts, ends)
+    if strip_numeric:
+        tokens = tokens.with_values(tokens.values.scatter(_numbers(run.data, classes, ends), None))
     # The narrow no-break space is a joiner, so it got this far.
-    return tokens if strip_punct else tokens.filter(tokens.values != "\u202f")
+    return tokens if strip_punct else tokens.filter(tokens.values.ne_missing("\u202f"))
 
 
-def _bounds(data: Bytes, strip_punct: bool, strip_numeric: bool) -> tuple[Positions, Positions]:
+def _bounds(data: Bytes, classes: Bytes, hard: Positions, strip_punct: bool) -> tuple[Positions, Positions]:
     """The byte at which each word starts, and the one after its end."""
-    classes, hard = _byte_classes(data, strip_punct)
-
     keep = classes >= JOINER  # The bytes of tokens.
     keep[_inner_punctuation(data, classes, keep)] = True
     if strip_punct and not len(hard):
@@ -67,8 +69,6 @@ def _bounds(data: Bytes, strip_punct: bool, strip_numeric: bool) -> tuple[Positi
             _ask_icu(data, classes, icu.stretches_around(data, hard), keep, joined, strip_punct)
         starts, ends = np.flatnonzero(keep[1:] > joined) + 1, np.flatnonzero(keep[:-1] > joined) + 1
     unwanted = _lone_joiners(data, classes, starts, ends) if strip_punct and (classes == JOINER).any() else starts[:0]
-    if strip_numeric:
-        unwanted = np.union1d(unwanted, _numbers(data, classes, ends))
     return (np.delete(starts, unwanted), np.delete(ends, unwanted)) if len(unwanted) else (starts, ends)
 
 
