@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import tidynb as tn
-from tidynb._shipped import shipped
+from tidynb._core.shipped import shipped
 
 FOLDERS = {"no": "nb", "pt": "pt_BR", "zh": "zh_CN"}
 COMMONEST = 45

@@ -26,7 +26,7 @@ STEPS = {
 
 @pytest.fixture(autouse=True)
 def _small_pieces(monkeypatch):
-    monkeypatch.setattr("tidynb.text.unnest.PIECE_BYTES", 500)
+    monkeypatch.setattr("tidynb.text.unnest.BATCH_BYTES", 500)
     monkeypatch.setattr("tidynb.models.statistics.BATCH_BYTES", 2000)
 
 
@@ -65,5 +65,5 @@ def test_only_the_rows_that_are_wanted_are_tokenized(wanted):
 
 @pytest.mark.parametrize("n", [3, None])
 def test_the_worst_mistakes_are_kept_from_piece_to_piece(monkeypatch, scored, n):
-    monkeypatch.setattr("tidynb.evaluate.mistakes._PIECE_BYTES", 200)
+    monkeypatch.setattr("tidynb.evaluate.mistakes._BATCH_BYTES", 200)
     assert_frame_equal(tn.mistakes(scored.lazy(), "kind", n=n).collect(), tn.mistakes(scored, "kind", n=n))

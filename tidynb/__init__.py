@@ -2,6 +2,9 @@
 
 import lazy_loader
 
+# Once the main thread has ended, polars can no longer be imported.
+import polars  # noqa: F401
+
 from tidynb._r_names import advice_for
 
 # The public API is listed once, in __init__.pyi. Each name is imported on first use.

@@ -27,7 +27,7 @@ from .models.families.poisson import poisson as poisson
 from .models.fit import naive_bayes as naive_bayes
 from .models.from_counts import naive_bayes_from_counts as naive_bayes_from_counts
 from .models.model import NaiveBayes as NaiveBayes
-from .models.storage import load as load
+from .models.model import load as load
 from .plots.bars import plot_class_balance as plot_class_balance
 from .plots.bars import plot_top_words as plot_top_words
 from .plots.comparison import plot_word_comparison as plot_word_comparison
@@ -43,9 +43,8 @@ from .plots.reorder import reorder_within as reorder_within
 from .plots.reorder import scale_x_reordered as scale_x_reordered
 from .plots.reorder import scale_y_reordered as scale_y_reordered
 from .plots.tuning import plot_tuning as plot_tuning
-from .tables.counting import anti_join as anti_join
-from .tables.counting import count as count
-from .tables.counting import top_n as top_n
+from .tables.anti_join import anti_join as anti_join
+from .tables.count import count as count
 from .tables.pairwise import pairwise_cor as pairwise_cor
 from .tables.pairwise import pairwise_count as pairwise_count
 from .tables.pairwise import pairwise_pmi as pairwise_pmi
@@ -53,6 +52,7 @@ from .tables.pairwise import pairwise_similarity as pairwise_similarity
 from .tables.sparse import NamedMatrix as NamedMatrix
 from .tables.sparse import cast_sparse as cast_sparse
 from .tables.sparse import tidy_sparse as tidy_sparse
+from .tables.top_n import top_n as top_n
 from .tables.topics import tidy_topics as tidy_topics
 from .tables.weights import bind_bm25 as bind_bm25
 from .tables.weights import bind_freq as bind_freq
@@ -62,6 +62,7 @@ from .text.kwic import kwic as kwic
 from .text.lexicons import get_sentiments as get_sentiments
 from .text.lexicons import get_stopwords as get_stopwords
 from .text.lexicons import stop_words as stop_words
+from .text.nest import nest_tokens as nest_tokens
 from .text.stemming import stem as stem
 from .text.tokenizer import Tokenizer as Tokenizer
 from .text.unnest import unnest_tokens as unnest_tokens

@@ -10,15 +10,15 @@ from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tidynb._frames import as_arrow, as_polars, private
+from tidynb._core.frames import as_arrow, as_polars, private
 from tidynb.models.families.multinomial import multinomial
-from tidynb.models.feature import Features
+from tidynb.models.families.text import Weight
 from tidynb.models.fit import naive_bayes
 from tidynb.models.from_counts import naive_bayes_from_counts
-from tidynb.models.inference import Spec, choose_columns, resolve
+from tidynb.models.inference import Spec, choose_columns, inferred_columns, resolve
+from tidynb.models.predict import collected, score
 from tidynb.models.priors import Prior
-from tidynb.models.scoring import score
-from tidynb.models.text import Weight
+from tidynb.models.profile import profiles
 from tidynb.models.variants import check_used, setting_names, varied
 from tidynb.tables.sparse import tidy_sparse
 from tidynb.text.tokenizer import Tokenizer
@@ -77,7 +77,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         specs, prior = settings.pop("features", None), settings.pop("prior", None)
         y = column_or_1d(_column(y, "y").to_numpy() if isinstance(y, list) else y, warn=True)
@@ -87,24 +87,29 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise ValueError(f"X has {rows.height:,} rows, but y has {len(y):,}.")
         label = private("y") if "y" in rows.columns else "y"
         labels = _column(y, "y").alias(label)
+        width, wt = (
+            X.shape[1] if issparse(X) else rows.width,
+            None if sample_weight is None else private("sample_weight"),
+        )
+        if wt:
+            rows = rows.with_columns(pl.Series(wt, column_or_1d(sample_weight, dtype=np.float64)))
         if issparse(X):
             check_used("The classifier", list(settings), ["family", "alpha", "weight", "min_count"])
             self.model_ = naive_bayes_from_counts(
                 tidy_sparse(X), label, document="row", term="column", n="value",
-                documents=rows.with_columns(labels), prior=prior, **settings,
+                documents=rows.with_columns(labels), prior=prior, wt=wt, **settings,
             )  # fmt: skip
         else:
             if specs is None and _is_texts(X):
                 specs = multinomial("text")
             rows = rows.with_columns(labels)
-            features = varied(
-                resolve(choose_columns(rows, label, [] if specs is None else [specs]), rows, label), settings
-            )
+            chosen = choose_columns(rows, label, [] if specs is None else [specs], wt)
+            features = varied(resolve(chosen, rows.schema, profiles(rows, inferred_columns(chosen), label)), settings)
             check_used("The classifier", list(settings), setting_names(features))
-            self.model_ = naive_bayes(rows, label, *(Features(each, (each.column,)) for each in features), prior=prior)
+            self.model_ = naive_bayes(rows, label, *features, prior=prior, wt=wt)
         self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
         if not _is_texts(X):
-            self.n_features_in_ = X.shape[1] if issparse(X) else rows.width - 1
+            self.n_features_in_ = width
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -131,7 +136,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         if rows is None:
             return self.model_.augment_counts(tidy_sparse(X), _documents(X))
-        return score(self.model_, self.model_._rows(rows))
+        return score(self.model_.state, collected(self.model_.state, rows))
 
 
 def _is_texts(X: Any) -> bool:

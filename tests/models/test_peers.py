@@ -34,7 +34,7 @@ def held_out(rows, *features):
 )
 def test_text(monkeypatch, rows, sk, family, name, sparse):
     if sparse:
-        monkeypatch.setattr("tidynb.models.text_scoring._DENSE_CELLS", 0)
+        monkeypatch.setattr("tidynb.models.families.terms.DENSE_CELLS", 0)
         monkeypatch.setattr("tidynb.text.pipeline.BLOCK_BYTES", 100)
     feature = getattr(tn, family)("text", alpha=0.5, **SETTINGS[name])
     assert_allclose(held_out(rows, feature), sk["text"][f"{family} {name}"], rtol=1e-9)

@@ -13,7 +13,6 @@ from polars.testing import assert_frame_equal
 from scipy.special import softmax
 
 import tidynb as tn
-from tidynb.models import vocabulary
 
 # Small random tables often have a column with nothing in it, or a category that only one part has.
 pytestmark = pytest.mark.filterwarnings("ignore:There is no value", "ignore:Column 'c' has values")
@@ -134,10 +133,41 @@ def test_ngrams_counted_as_numbers_are_the_ngrams(frame, lengths, kind):
 
 
 def test_terms_whose_hashes_collide_stay_apart(monkeypatch, rows, sk):
-    monkeypatch.setattr(
-        vocabulary, "_hashes", lambda terms, bits: terms.str.len_bytes().to_numpy().astype(np.int64) << bits
-    )
+    monkeypatch.setattr("tidynb._engine.codes.FEW", 5)
+    monkeypatch.setattr("tidynb._engine.codes._hashes", lambda terms, _: terms.str.len_bytes().to_numpy().astype(int))
     model = tn.naive_bayes(rows.head(64), "kind", tn.multinomial("text", alpha=0.5))
     assert_allclose(
         probabilities(model, rows.tail(16).with_columns(pl.col("text") + " zzz zzzzz")), sk["text"]["multinomial count"]
+    )
+
+
+@given(tables(), st.sampled_from(["multinomial", "bernoulli", "complement"]), st.sampled_from(["count", "tf_idf"]))
+def test_text_lists_and_nested_counts_give_one_model(frame, family, weight):
+    feature = getattr(tn, family)("t", weight="binary" if family == "bernoulli" else weight)
+    frame = frame.select(pl.row_index("id"), "y", "t")
+    counts = frame.pipe(tn.unnest_tokens, "word", "t").pipe(tn.count, "id", "word")
+    nested = tn.nest_tokens(counts, "nested", "word", by="id", n="n", documents=frame)
+    raw = tn.naive_bayes(frame, "y", feature)
+    for column in [tn.Tokenizer().expr("t"), pl.when(pl.col("t").is_not_null()).then("nested")]:
+        model = tn.naive_bayes(other := nested.with_columns(t=column), "y", feature)
+        assert_frame_equal(model.tidy(), raw.tidy())
+        assert_allclose(probabilities(model, other), probabilities(raw, frame))
+
+
+@settings(max_examples=20)
+@given(tables(), tables(), ANY, st.data())
+def test_whole_weights_equal_repeated_rows(first, second, features, data):
+    def weighted(part, fold):
+        weights = [data.draw(st.integers(int(row < 2), 3)) for row in range(part.height)]
+        return part.with_columns(w=pl.Series(weights), fold=fold)
+
+    frame = pl.concat([weighted(first, 0), weighted(second, 1)])
+    copies = np.repeat(np.arange(frame.height), frame["w"])
+    assert_same(
+        tn.naive_bayes(frame.lazy(), "y", *features, wt="w"), tn.naive_bayes(frame[copies], "y", *features), frame
+    )
+    assert_frame_equal(
+        tn.cross_validate(frame, "y", *features, folds="fold", wt="w")[copies].drop("predicted"),
+        tn.cross_validate(frame[copies], "y", *features, folds="fold").drop("predicted"),
+        abs_tol=1e-6,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+import Stemmer
 from helpers import probabilities, training
 from numpy.testing import assert_allclose
 
@@ -87,8 +88,8 @@ def rewritten(tmp_path, member, change):
 
 
 def test_a_newer_file(tmp_path):
-    with pytest.raises(ValueError, match=r"newer tidynb.*version 2"):
-        tn.load(rewritten(tmp_path, "model.json", lambda text: text.replace(b'"version": 1', b'"version": 2')))
+    with pytest.raises(ValueError, match=r"newer tidynb.*version 3"):
+        tn.load(rewritten(tmp_path, "model.json", lambda text: text.replace(b'"version": 2', b'"version": 3')))
 
 
 @pytest.mark.parametrize(
@@ -143,3 +144,29 @@ def test_a_damaged_file_is_refused_or_unharmed(tmp_path):
         except ValueError as error:
             outcomes.add("damaged" in str(error))
     assert outcomes == {True}
+
+
+@pytest.mark.parametrize("name", ["words", "bigrams", "bernoulli", "tf_idf", "pattern"])
+def test_the_terms_of_format_1_are_respelled_as_a_refit_would_have_them(name):
+    old = tn.load(RECORD / f"messy_{name}.tidynb")
+    train = pl.DataFrame(json.loads((RECORD / "messy.json").read_text(encoding="utf-8")))
+    ours, theirs = old.likelihoods(), tn.naive_bayes(train, "kind", old.features).likelihoods()
+    assert {"wonderful", "efficient", "izmir", "free", "cash", "now"} <= set(ours["term"])
+    # A document's tf-idf weights were scaled by the idf of the old spellings.
+    compared = ["label", "term"] if name == "tf_idf" else ours.columns
+    assert ours[compared].equals(theirs[compared])
+    assert old.predict(["ｗｏｎｄｅｒｆｕｌ", "free"]).to_list() == ["a", "b"]
+
+
+def test_known_words_keep_their_stems_under_another_stemmer(tmp_path, monkeypatch):
+    frame, text = training(A=["international flights"], B=["internal", "memos"]), ["international", "flights"]
+    model = tn.naive_bayes(frame, "y", tn.multinomial("x", tokenizer=tn.Tokenizer(stem=True)))
+    model.save(tmp_path / "model")
+    want, grown = model.augment(text), model.update(frame).likelihoods()
+    # Porter's stemmer gives "intern" for both words, as Snowball's did before release 3.1.
+    porter = Stemmer.Stemmer
+    monkeypatch.setattr(Stemmer, "Stemmer", lambda name, cache: porter("porter", cache))
+    tn.load(tmp_path / "model").save(tmp_path / "again")
+    loaded = tn.load(tmp_path / "again").with_params(alpha=1)
+    assert loaded.augment(text).equals(want)
+    assert loaded.update(frame).likelihoods().equals(grown)

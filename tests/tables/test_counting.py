@@ -88,7 +88,7 @@ def test_a_null_is_not_the_string_that_it_hides():
 
 @pytest.mark.parametrize("options", [{}, {"wt": "id", "sort": True}])
 def test_a_lazy_frame_is_counted_piece_by_piece(monkeypatch, words, options):
-    monkeypatch.setattr("tidynb.tables.counting._PIECE_BYTES", 1000)
+    monkeypatch.setattr("tidynb.tables.count._BATCH_BYTES", 1000)
 
     def both(table):
         return tn.count(table, "kind", "word", **options).join(
@@ -100,7 +100,7 @@ def test_a_lazy_frame_is_counted_piece_by_piece(monkeypatch, words, options):
 
 @pytest.mark.parametrize("size", [100, 1000])
 def test_documents_that_span_pieces_are_counted_whole(monkeypatch, words, size):
-    monkeypatch.setattr("tidynb.tables.counting._PIECE_BYTES", size)
+    monkeypatch.setattr("tidynb.tables.count._BATCH_BYTES", size)
     want = sorted((*key, n) for key, n in Counter(words.select("id", "word").rows()).items())
     assert tn.count(words.lazy(), "id", "word").collect().rows() == want
 

@@ -4,7 +4,7 @@ import Stemmer
 from helpers import tokens
 
 import tidynb as tn
-from tidynb._shipped import shipped
+from tidynb._core.shipped import shipped
 
 
 @pytest.mark.parametrize(

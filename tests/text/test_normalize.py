@@ -6,7 +6,7 @@ from helpers import tokens
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tidynb.text.languages import lower_case
+from tidynb._engine.strings import lower_case
 from tidynb.text.normalize import normalized
 from tidynb.text.options import OPTIONS
 

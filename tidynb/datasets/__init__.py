@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tidynb._shipped import shipped
+from tidynb._core.shipped import shipped
 from tidynb.datasets.download import fetch
 
 __all__ = ["austen_books", "digits", "hsbdemo", "iris", "pinot", "sms_spam"]

@@ -16,7 +16,7 @@ import webencodings
 from rdata.conversion import convert_char
 from rdata.parser import DEFAULT_ALTREP_MAP, CharFlags, RObject, RObjectType
 
-from tidynb._checks import PathLike, as_path, listing
+from tidynb._core.checks import PathLike, as_path, listing
 
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 import pyreadstat
 
-from tidynb._checks import PathLike, as_path
-from tidynb._frames import col, pull
+from tidynb._core.checks import PathLike, as_path
+from tidynb._core.frames import col, pull
 
 # Stata counts from 1960.
 _DAYS_TO_1970 = 3653

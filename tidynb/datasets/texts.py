@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import webencodings
 
-from tidynb._checks import PathLike, as_path
+from tidynb._core.checks import PathLike, as_path
 
 # What Windows and macOS leave in folders, besides names that start with a dot.
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}

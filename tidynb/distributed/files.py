@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from tidynb._checks import PathLike, as_path, listing
-from tidynb._frames import col, comparable
+from tidynb._core.checks import PathLike, as_path, listing
+from tidynb._core.frames import col, comparable
 
 Paths: TypeAlias = PathLike | Sequence[PathLike]
 

@@ -13,18 +13,20 @@ import cloudpickle
 import polars as pl
 from distributed import Client
 
-from tidynb._checks import PathLike, as_path
-from tidynb._frames import Columns, cols, names_of, private, require
+from tidynb._core.checks import PathLike, as_path
+from tidynb._core.frames import Columns, cols, names_of, private, require
 from tidynb.distributed.files import Part, Paths
 from tidynb.distributed.tasks import open_parts, reduce
-from tidynb.models import scoring
-from tidynb.models.feature import Feature, Features
-from tidynb.models.inference import Spec, choose_columns, resolve
+from tidynb.models import predict
+from tidynb.models.feature import Feature
+from tidynb.models.inference import Spec, choose_columns, inferred_columns, resolve
 from tidynb.models.model import NaiveBayes
 from tidynb.models.posterior import warn_about
 from tidynb.models.priors import Prior, check_prior
-from tidynb.models.statistics import BATCH_BYTES, Statistics, batches, gather
-from tidynb.tables.counting import count
+from tidynb.models.profile import Profile, merged_profiles, profiles
+from tidynb.models.state import State
+from tidynb.models.statistics import Statistics, gather, read_batches, weighted
+from tidynb.tables.count import count
 from tidynb.text.options import Kind
 from tidynb.text.tokenizer import Tokenizer
 from tidynb.text.unnest import unnest_tokens
@@ -35,7 +37,13 @@ Notes: TypeAlias = tuple[int, dict[str, pl.Series]]
 
 
 def naive_bayes(
-    paths: Paths, label: str, *features: Spec, client: Client, prior: Prior = None, read_options: Options = None
+    paths: Paths,
+    label: str,
+    *features: Spec,
+    client: Client,
+    prior: Prior = None,
+    wt: str | pl.Expr | None = None,
+    read_options: Options = None,
 ) -> NaiveBayes:
     """`tidynb.naive_bayes` for all the rows of many files.
 
@@ -44,7 +52,8 @@ def naive_bayes(
     paths
         Parquet, CSV or TSV files that every worker can read: a path, a folder, a glob, or a list of them.
     features
-        Any that can be merged, which is all but tf-idf weights. Families are inferred once, from the first rows.
+        Any that can be merged, which is all but tf-idf weights. Families are inferred from all the rows,
+        which takes a pass of its own over those columns.
     read_options
         For `pl.scan_csv` or `pl.scan_parquet`, such as `{"separator": ";"}`.
 
@@ -56,33 +65,31 @@ def naive_bayes(
     """
     parts = open_parts(paths, client, read_options)
     empty = _empty(parts)
-    chosen = choose_columns(empty, label, features)
+    chosen = choose_columns(weighted(empty, wt), label, features, wt)
     if fixed := [name for name, spec in chosen.items() if spec and not spec.template.mergeable]:
         raise ValueError(f"The tf_idf weights of {fixed[0]!r} need all the rows in one place. Use 'count' or 'binary'.")
-    resolved = client.submit(_resolve, parts, label, chosen, pure=False).result()
+    names = inferred_columns(chosen)
+    seen = reduce(client, "Reading", parts, _profile, merged_profiles, label, tuple(names), wt) if names else {}
+    resolved = resolve(chosen, empty.schema, seen)
     prior = check_prior(prior, resolved)
     merge = functools.partial(Statistics.merged, label=label, features=resolved)
-    statistics = reduce(client, "Fitting", parts, _aggregate, merge, label, resolved)
+    statistics = reduce(client, "Fitting", parts, _aggregate, merge, label, resolved, wt)
     statistics.check(label, resolved, empty.schema)
-    return NaiveBayes(label, resolved, statistics, prior)
+    return NaiveBayes(State(label, resolved, statistics, prior))
 
 
 def _empty(parts: Sequence[Part]) -> pl.DataFrame:
     return pl.DataFrame(schema=parts[0].schema)
 
 
-def _resolve(parts: Sequence[Part], label: str, chosen: dict[str, Features | None]) -> tuple[Feature, ...]:
-    sample: list[pl.DataFrame] = []
-    for part in [] if all(chosen.values()) else parts:
-        with part.named_in_errors():
-            sample.append(next(batches(part.scan(), [label, *chosen])))
-        if sum(each.estimated_size() for each in sample) > BATCH_BYTES / 2:
-            break
-    return resolve(chosen, pl.concat(sample) if sample else _empty(parts), label)
+def _profile(part: Part, label: str, names: Sequence[str], wt: str | pl.Expr | None) -> dict[str, Profile]:
+    batches = read_batches(weighted(part.scan(), wt), [label, *names])
+    return functools.reduce(lambda *both: merged_profiles(both), (profiles(batch, names, label) for batch in batches))
 
 
-def _aggregate(part: Part, label: str, features: Sequence[Feature]) -> Statistics:
-    return gather(batches(part.scan(), [label, *(feature.column for feature in features)]), label, features)
+def _aggregate(part: Part, label: str, features: Sequence[Feature], wt: str | pl.Expr | None) -> Statistics:
+    columns = [label, *(feature.column for feature in features)]
+    return gather(read_batches(weighted(part.scan(), wt), columns), label, features)
 
 
 def count_tokens(
@@ -170,7 +177,7 @@ def _score(part: Part, model: NaiveBayes, places: dict[str, Path]) -> Notes:
     notes: list[Notes] = []
     # A worker that is thought lost may still be writing, so each attempt has a file of its own.
     attempt = places[part.path].with_name(uuid.uuid4().hex)
-    scoring.augment(model, part.scan(), lambda *each: notes.append(each)).lazy().sink_parquet(attempt)
+    predict.augment(model.state, part.scan(), lambda *each: notes.append(each)).lazy().sink_parquet(attempt)
     os.replace(attempt, places[part.path])
     return _merge_notes(notes)
 

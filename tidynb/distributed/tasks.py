@@ -17,7 +17,7 @@ _MERGED_AT_ONCE = 4
 
 # Dask decides by these sizes what to move, and what to spill to disk.
 sizeof.register(pl.DataFrame, lambda frame: int(frame.estimated_size()) + 1000)
-sizeof.register(Statistics, lambda statistics: sum(map(sizeof, statistics.tables)) + 1000)
+sizeof.register(Statistics, lambda statistics: 32 * sum(map(len, statistics.features)) + 1000)
 
 
 def open_parts(paths: Paths, client: Client, options: Mapping[str, Any] | None) -> list[Part]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from tidynb._arrays import Floats, Ints
+from tidynb._engine.arrays import Floats, Ints
 from tidynb.models.feature import Scores
 from tidynb.models.posterior import Calibration
 

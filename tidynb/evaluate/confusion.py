@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import bdtrc, betaincinv, chdtrc
 
-from tidynb._frames import Frame, as_polars
-from tidynb._labels import class_numbers
-from tidynb._render import Table
+from tidynb._core.frames import Frame, as_polars
+from tidynb._core.labels import class_codes
+from tidynb._core.render import Table
 from tidynb.evaluate.metrics import F1, FORMULAS, RECALL
 from tidynb.evaluate.predictions import ACTUAL, CALLED, PREDICTED, RIGHT, TRUTH, N, cells, per_class, ratio
 
@@ -152,7 +152,7 @@ def confusion_matrix(scored: Frame, truth: str, estimate: str = "predicted") -> 
     # Null predictions are numbered -1, which is a last column.
     called = classes.extend_constant(None, 1) if counted[PREDICTED].has_nulls() else classes
     matrix = np.zeros((len(classes), len(called)), np.int64)
-    places = class_numbers(counted[TRUTH], classes), class_numbers(counted[PREDICTED], classes)
+    places = class_codes(counted[TRUTH], classes), class_codes(counted[PREDICTED], classes)
     np.add.at(matrix, places, counted[N].to_numpy())
     rows, columns = np.indices(matrix.shape).reshape(2, -1)
     table = pl.DataFrame({"truth": classes.gather(rows), "predicted": called.gather(columns), "n": matrix.ravel()})

@@ -1,15 +1,14 @@
 """Measures of predicted probabilities. Each takes every class against the rest."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Floats, Ints, digits
-from tidynb._checks import check_whole
-from tidynb._frames import (
+from tidynb._core.checks import check_whole
+from tidynb._core.frames import (
     Columns,
     F,
     Foreign,
@@ -22,18 +21,24 @@ from tidynb._frames import (
     require_one,
     within,
 )
-from tidynb._labels import given_probabilities
-from tidynb._parallel import parallel_map
-from tidynb._streaming import at_once
-from tidynb.evaluate.predictions import labelled, no_probabilities, probabilities, ratio
+from tidynb._engine.arrays import Floats, Ints
+from tidynb._engine.lazy import at_once
+from tidynb._engine.threads import parallel_map
+from tidynb.evaluate.predictions import ratio
+from tidynb.evaluate.probabilities import Probabilities, given_probabilities, labelled, require_probabilities
 
+#: The rows of the class, and of other classes, from the highest probability down to this one.
 HITS, MISSES = pl.col("hits"), pl.col("misses")
+# Above this, a probability has lost digits that the other classes' probabilities still have.
+_NEARLY_ONE = 1 - 1e-9
 
 
 class _Rows(NamedTuple):
-    """For one class: each row's probability, whether it is of the class, and the number of its group."""
+    """For one class: each row's probability, whether it is of the class, and the code of its group."""
 
     p: Floats
+    #: In the order of the log odds.
+    rank: Floats
     hit: NDArray[np.bool_]
     group: Ints | None
 
@@ -59,10 +64,13 @@ def roc_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> 
     └───────┴───────────┴─────────────┴─────────────┘
     """
     groups = names_of(by)
-    found, false_alarms = (within(ratio(n.cum_sum(), n.sum()), ["group"] * bool(groups)) for n in (HITS, MISSES))
+    found, false_alarms = (within(ratio(n, n.last()), ["group"] * bool(groups)) for n in (HITS, MISSES))
 
     def curve(rows: _Rows) -> pl.DataFrame:
-        return _steps(rows, origin=True).select("group", threshold="p", sensitivity=found, specificity=1 - false_alarms)
+        steps = _steps(rows)
+        steps = pl.concat([steps.select(pl.col("group").unique(), p=np.inf, hits=0.0, misses=0.0), steps])
+        steps = steps.sort("group", maintain_order=True) if groups else steps
+        return steps.select("group", threshold="p", sensitivity=found, specificity=1 - false_alarms)
 
     return _by_class(scored, truth, groups, curve, ["threshold", "sensitivity", "specificity"])
 
@@ -70,7 +78,8 @@ def roc_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> 
 def roc_auc(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F:
     """`label` and `auc`: the chance that a row of the class gets a higher `prob_<class>` than a row of another.
 
-    Ties count half. It is null for a class that is in no row, or in all.
+    Rows whose probability has rounded to 1 are told apart by their log odds. Ties count half. It is null for a class
+    that is in no row, or in all.
 
     Examples
     --------
@@ -79,7 +88,8 @@ def roc_auc(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F:
     [('a', 0.75)]
     """
     groups = names_of(by)
-    auc = ratio((MISSES * (HITS.cum_sum() - HITS / 2)).sum(), HITS.sum() * MISSES.sum())
+    widths = MISSES - MISSES.shift(fill_value=0)
+    auc = ratio((widths * (HITS + HITS.shift(fill_value=0)) / 2).sum(), HITS.last() * MISSES.last())
 
     def area(rows: _Rows) -> pl.DataFrame:
         steps = _steps(rows)
@@ -106,10 +116,7 @@ def pr_curve(scored: F | Foreign, truth: str, *, by: Columns | None = None) -> F
     └───────┴───────────┴────────┴───────────┘
     """
     groups = names_of(by)
-    recall, precision = (
-        within(ratio(HITS.cum_sum(), whole), ["group"] * bool(groups))
-        for whole in (HITS.sum(), (HITS + MISSES).cum_sum())
-    )
+    recall, precision = (within(ratio(HITS, whole), ["group"] * bool(groups)) for whole in (HITS.last(), HITS + MISSES))
 
     def curve(rows: _Rows) -> pl.DataFrame:
         return _steps(rows).select("group", threshold="p", recall=recall, precision=precision)
@@ -145,7 +152,7 @@ def calibration_curve(scored: F | Foreign, truth: str, *, bins: int = 10, by: Co
         if rows.group is not None:
             cells, which = np.unique(rows.group.astype(np.int64) * bins + which, return_inverse=True)
         n, p, hits = (np.bincount(which, weights, len(cells)) for weights in (None, rows.p, rows.hit))
-        group, number = digits(cells, [bins])
+        group, number = np.divmod(cells, bins)
         sums = pl.DataFrame({"group": group, "bin": number + 1, "n": n, "p": p, "hits": hits}).filter(n > 0)
         return sums.with_columns(probability=pl.col("p") / pl.col("n"), observed=HITS / pl.col("n"))
 
@@ -160,11 +167,11 @@ def _by_class(
     require(table, by=groups)
     schema = require_one(table, truth=truth)
     require_free(groups, ["label", *columns], "The result")
-    if not (classes := probabilities(schema, truth)):
-        raise no_probabilities(schema, truth)
+    require_probabilities(schema, truth)
 
-    def measured(given: pl.DataFrame) -> pl.DataFrame:
-        rows = labelled(given, truth)
+    def measured(batch: pl.DataFrame) -> pl.DataFrame:
+        rows = labelled(batch, truth)
+        given = Probabilities.of(rows, truth)
         keys = numbers = None
         if groups:
             keys = rows.select(cols(groups)).unique().sort(pl.all(), nulls_last=True)
@@ -173,44 +180,36 @@ def _by_class(
             numbers = found[private("group")].to_numpy()
 
         def one(place: int) -> pl.DataFrame:
-            label, is_true, probability = classes[place]
-            hit, p = rows.select(is_true.alias("hit"), probability.alias("p"))
-            found = measure(_Rows(p.to_numpy(), hit.to_numpy(), numbers))
-            return found.with_columns(label.alias("label")).select("group", "label", *columns)
+            found = measure(_Rows(given.p[place], _rank(given.p, place), given.truth == place, numbers))
+            return found.with_columns(label=pl.lit(given.classes[place : place + 1]).first()).select(
+                "group", "label", *columns
+            )
 
-        stacked = pl.concat(parallel_map(one, range(len(classes)), parallel=rows.height > 10_000))
+        stacked = pl.concat(parallel_map(one, range(len(given.classes)), parallel=rows.height > 10_000))
         if keys is None:
             return stacked.drop("group")
         stacked = stacked.sort("group", maintain_order=True)
         return keys[stacked["group"]].hstack(stacked.drop("group"))
 
-    needed = dict.fromkeys([*groups, truth, *given_probabilities(schema)])
+    needed = dict.fromkeys([*groups, truth, *given_probabilities(schema, truth), *{"predicted"} & schema.keys()])
     return cast(F, at_once(table.select(cols(needed)), measured))
 
 
-def _steps(rows: _Rows, *, origin: bool = False) -> pl.DataFrame:
-    """The hits and misses at each distinct probability, from the highest down. With `origin`, from infinity."""
-    # The bits of a positive float sort as it does, and `sort` is several times as quick as `argsort`.
-    keys = ~((rows.p + 0.0).view(np.int64) * 2 + rows.hit)
-    group: Ints = np.zeros(len(keys), np.uint32)
-    if rows.group is None:
-        keys.sort()
-    else:
-        order = np.lexsort([keys, rows.group])
-        keys, group = keys.take(order), rows.group.take(order)
-    hit, p = ~keys & 1, (~keys >> 1).view(np.float64)
-    is_first = np.ones(len(p), np.bool_)
-    is_first[1:] = (p[1:] != p[:-1]) | (group[1:] != group[:-1])
-    firsts = np.flatnonzero(is_first)
-    hits = np.diff(np.append(0, np.cumsum(hit)).take(np.append(firsts, len(p))))
-    steps: dict[str, NDArray[Any]] = {
-        "group": group.take(firsts),
-        "p": p.take(firsts),
-        "hits": hits * 1.0,
-        "misses": np.diff(firsts, append=len(p)) - hits * 1.0,
-    }
-    if origin:
-        at = np.flatnonzero(np.diff(steps["group"].astype(np.int64), prepend=-1))
-        start: dict[str, Any] = {"group": steps["group"][at], "p": np.inf, "hits": 0, "misses": 0}
-        steps = {name: np.insert(values, at, start[name]) for name, values in steps.items()}
-    return pl.DataFrame(steps)
+def _rank(p: Floats, place: int) -> Floats:
+    """One class's probabilities, but those near 1 go on rising as the other classes' fall."""
+    rank, near = p[place] + 0.0, np.flatnonzero(p[place] > _NEARLY_ONE)
+    if len(p) > 1:
+        with np.errstate(divide="ignore"):
+            rank[near] = np.maximum(-np.log(np.delete(p[:, near], place, axis=0).sum(axis=0)), 1)
+    return rank
+
+
+def _steps(rows: _Rows) -> pl.DataFrame:
+    """`group`, `p`, `hits` and `misses` at each distinct probability, from the highest down."""
+    order = np.argsort(-rows.rank) if rows.group is None else np.lexsort([-rows.rank, rows.group])
+    table = pl.LazyFrame({name: values.take(order) for name, values in rows._asdict().items() if values is not None})
+    keys, hit = ["group"] * (rows.group is not None), pl.col("hit")
+    hits, misses = (within(each.cast(pl.Float64).cum_sum(), keys) for each in (hit, ~hit))
+    is_last = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift(-1)) for name in [*keys, "rank"])
+    table = table.with_columns(hits=hits, misses=misses, group="group" if keys else 0).filter(is_last)
+    return table.select("group", "p", HITS, MISSES).collect(engine="in-memory")

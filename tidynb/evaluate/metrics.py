@@ -4,8 +4,8 @@ from typing import cast
 
 import polars as pl
 
-from tidynb._frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free, summed
-from tidynb._streaming import at_once
+from tidynb._core.frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free, summed
+from tidynb._engine.lazy import at_once
 from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, TRUTH, N, cells, per_class, ratio
 
 _ALL = ACTUAL.sum()

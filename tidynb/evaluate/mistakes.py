@@ -5,12 +5,12 @@ from typing import cast
 
 import polars as pl
 
-from tidynb._checks import check_whole
-from tidynb._frames import F, Foreign, Polars, as_polars, col, comparable, require_free, require_one
-from tidynb._streaming import deferred, folded, pieces
-from tidynb.evaluate.predictions import labelled, no_probabilities, probability_of_truth
+from tidynb._core.checks import check_whole
+from tidynb._core.frames import F, Foreign, Polars, as_polars, col, comparable, require_free, require_one
+from tidynb._engine.lazy import batches, deferred, folded
+from tidynb.evaluate.probabilities import Probabilities, labelled, require_probabilities
 
-_PIECE_BYTES = 2**25
+_BATCH_BYTES = 2**25
 
 
 def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n: int | None = 10) -> F:
@@ -34,23 +34,23 @@ def mistakes(scored: F | Foreign, truth: str, estimate: str = "predicted", *, n:
     table = as_polars(scored, "scored")
     schema = require_one(table, truth=truth, estimate=estimate)
     require_free(schema, ["residual"], "mistakes")
-    if not (found := probability_of_truth(schema, truth)):
-        raise no_probabilities(schema, truth)
+    require_probabilities(schema, truth)
     dtype = comparable(truth, schema[truth], estimate, schema[estimate])
     most = None if n is None else check_whole("n", n)
 
     def ranked(wrong: Polars) -> pl.DataFrame:
         return wrong.lazy().sort("residual", maintain_order=True).slice(0, most).collect()
 
-    def of_piece(rows: pl.DataFrame) -> pl.DataFrame:
-        wrong = labelled(rows, truth).lazy().filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype)))
-        return ranked(wrong.with_columns(residual=found[0]))
+    def of_batch(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = labelled(rows, truth)
+        rows = rows.with_columns(residual=Probabilities.of(rows, truth).of_truth())
+        return ranked(rows.lazy().filter(col(truth).cast(dtype).ne_missing(col(estimate).cast(dtype))))
 
     def worst(stream: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        kept = folded(map(of_piece, stream), lambda parts: ranked(pl.concat(parts)), len)
+        kept = folded(map(of_batch, stream), lambda parts: ranked(pl.concat(parts)), len)
         # Sorted before the subtraction, which rounds the smallest probabilities to one residual.
         return kept.with_columns(residual=1 - pl.col("residual"))
 
     if isinstance(table, pl.DataFrame):
         return cast(F, worst([table]))
-    return cast(F, deferred(lambda: worst(pieces(table, _PIECE_BYTES)), worst([pl.DataFrame(schema=schema)]).schema))
+    return cast(F, deferred(lambda: worst(batches(table, _BATCH_BYTES)), worst([pl.DataFrame(schema=schema)]).schema))

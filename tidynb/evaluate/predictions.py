@@ -1,87 +1,19 @@
-"""Reading a table of any classifier's predictions: the true classes, the predicted ones, the probabilities."""
+"""Reading a table of any classifier's predictions, and counting them by true and predicted class."""
 
 import functools
 
+import numpy as np
 import polars as pl
 
-from tidynb._checks import listing, warn
-from tidynb._frames import Polars, checked, col, cols, comparable, is_text, private, pull, require, require_one, summed
-from tidynb._labels import (
-    PROBABILITY_PREFIX,
-    blank_as_null,
-    check_label_type,
-    check_spelling,
-    given_probabilities,
-    warn_unlabelled,
-)
+from tidynb._core.frames import Polars, checked, col, cols, comparable, is_text, private, require, require_one, summed
+from tidynb._core.labels import blank_as_null, check_label_type, check_spelling, warn_unlabelled
+from tidynb._engine.lazy import by_batch
+from tidynb.evaluate.probabilities import Probabilities, given_probabilities, named_classes
 
 TRUTH, PREDICTED, N, LOSS = (private(name) for name in ("truth", "predicted", "n", "loss"))
-
-
-def probabilities(schema: pl.Schema, truth: str) -> list[tuple[pl.Expr, pl.Expr, pl.Expr]]:
-    """For each `prob_<class>` column: the class in the type of `truth`, whether a row is of it, and the column."""
-    found, dtype = [], schema[truth]
-    for name in given_probabilities(schema):
-        if name == truth:
-            continue
-        text = pl.Series([name.removeprefix(PROBABILITY_PREFIX)])
-        if dtype == pl.Boolean:
-            value = text.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
-        elif dtype.is_temporal():
-            value = text.str.strptime(dtype, strict=False)  # type: ignore[arg-type]
-        else:
-            value = (text.str.strip_suffix(".0") if dtype.is_integer() else text).cast(dtype, strict=False)
-        if not value.has_nulls():
-            label = pl.lit(value).first()
-            found.append((label, col(truth) == label, _checked(name)))
-    return found
-
-
-def labelled(table: pl.DataFrame, truth: str) -> pl.DataFrame:
-    """The rows that have a true class, once its spelling is known to be that of the probabilities' names."""
-    dtype, columns = table.schema[truth], given_probabilities(table.schema)
-    check_label_type(truth, dtype)
-    labels = pull(table, truth).to_frame().select(blank_as_null(pl.first(), dtype)).to_series()
-    if is_text(dtype) and not isinstance(dtype, pl.Enum):
-        classes = pl.Series([name.removeprefix(PROBABILITY_PREFIX) for name in columns], dtype=pl.String)
-        distinct = labels.unique().drop_nulls().cast(pl.String)
-        check_spelling(truth, distinct.filter(~distinct.is_in(classes.implode())), accepted=classes)
-    warn_unlabelled(truth, labels.null_count())
-    kept = table.filter(labels.is_not_null()) if labels.has_nulls() else table
-    if missing := max((pull(kept, name).null_count() for name in columns), default=0):
-        warn(f"{missing:,} rows have null probabilities, which count as 0.")
-    return kept
-
-
-def no_probabilities(schema: pl.Schema, truth: str) -> ValueError:
-    return ValueError(
-        f"`scored` needs a column of probabilities called prob_<class> for each class of {truth!r}, as "
-        f".augment() makes. Its columns are: {listing(schema, most=50)}."
-    )
-
-
-def _checked(name: str) -> pl.Expr:
-    def check(p: pl.Series) -> pl.Series:
-        p = p.alias("p").cast(pl.Float64).fill_nan(None)
-        if len(wrong := p.filter((p < 0) | (p > 1 + 1e-6))):
-            raise ValueError(f"Column {name!r} must hold probabilities, from 0 to 1, but holds {wrong[0]}.")
-        # A row without a prediction gave no class any chance.
-        return p.fill_null(0)
-
-    return col(name).map_batches(check, pl.Float64, is_elementwise=True)
-
-
-def probability_of_truth(schema: pl.Schema, truth: str) -> tuple[pl.Expr, pl.Expr] | None:
-    """The probability that each row gave its true class, and whether that class has a column.
-
-    A class without one has what the others leave: nothing if the model never saw it, or the rest if only one
-    of two classes was given.
-    """
-    if not (found := probabilities(schema, truth)):
-        return None
-    listed = pl.coalesce(pl.when(is_true).then(p) for _, is_true, p in found)
-    total = pl.sum_horizontal(p for _, _, p in found)
-    return listed.fill_null(pl.when(total > 0).then(1 - total).otherwise(0)), listed.is_not_null()
+#: This floor, which is scikit-learn's, keeps one certain mistake from making the mean log loss infinite.
+LEAST_PROBABILITY = 2.0**-52
+_BATCH_BYTES = 2**25
 
 
 def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool = False) -> pl.LazyFrame:
@@ -90,24 +22,30 @@ def cells(table: Polars, truth: str, estimate: str, by: list[str], *, loss: bool
     schema = require_one(table, truth=truth, estimate=estimate)
     check_label_type(truth, schema[truth])
     if schema[estimate].is_float() and (schema[truth].is_integer() or schema[truth] == pl.Boolean):
-        table = table.lazy().with_columns(checked(col(estimate), functools.partial(_check_whole, estimate)))
+        table = table.with_columns(checked(col(estimate), functools.partial(_check_whole, estimate)))
     same = schema[truth] == schema[estimate] or schema[estimate] == pl.Null
     dtype = schema[truth] if same else comparable(truth, schema[truth], estimate, schema[estimate])
 
     sums = {N: pl.len().cast(pl.Int64)}
-    rows = table.lazy()
-    if loss and (found := probability_of_truth(schema, truth)):
-        # The floor, which is scikit-learn's, keeps one certain mistake from making the mean infinite.
-        rows = rows.with_columns(-found[0].clip(2.0**-52, 1).log().alias(LOSS), found[1].alias(private("listed")))
+    if loss and named_classes(schema, truth).height:
+        reads = [truth, *given_probabilities(schema, truth), *{"predicted", "n_known"} & schema.keys()]
+        step = functools.partial(_with_loss, truth)
+        table = by_batch(table, step, reads=reads, writes=[LOSS, private("listed")], size=_BATCH_BYTES)
         sums |= {LOSS: summed(pl.col(LOSS)), private("listed"): pl.col(private("listed")).any()}
         sums[private("least")] = pl.col(LOSS).min()
-    counted = rows.group_by(*cols(by), col(truth).alias(TRUTH), col(estimate).alias(PREDICTED)).agg(**sums)
+    counted = table.lazy().group_by(*cols(by), col(truth).alias(TRUTH), col(estimate).alias(PREDICTED)).agg(**sums)
     counted = counted.with_columns(
         blank_as_null(pl.col(TRUTH), schema[truth]).cast(dtype),
         blank_as_null(pl.col(PREDICTED), schema[estimate]).cast(dtype),
     )
     meant = isinstance(schema[truth], pl.Enum)
     return counted.map_batches(functools.partial(_labelled_cells, truth, is_text(dtype) and not meant))
+
+
+def _with_loss(truth: str, rows: pl.DataFrame) -> pl.DataFrame:
+    found = Probabilities.of(rows, truth)
+    losses = pl.Series(LOSS, -np.log(found.of_truth().clip(LEAST_PROBABILITY, 1)))
+    return rows.hstack([losses, pl.Series(private("listed"), found.truth >= 0)])
 
 
 def _check_whole(name: str, estimates: pl.Series) -> None:

@@ -1,27 +1,29 @@
 """Cross-validation."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from tidynb._checks import check_whole
-from tidynb._frames import Columns, Frame, as_polars, names_of, pull, require, require_free, require_one
-from tidynb._labels import class_numbers, classes_of, warn_unlabelled
-from tidynb.evaluate.held_out import HeldOut, Training, total
+from tidynb._core.checks import check_whole
+from tidynb._core.frames import Columns, Frame, as_polars, col, names_of, pull, require, require_free, require_one
+from tidynb._core.labels import blank_as_null, class_codes, classes_of, warn_unlabelled
+from tidynb.evaluate.held_out import HeldOut, Training
 from tidynb.evaluate.splitting import SEED, generator, group_numbers, make_folds
-from tidynb.models.feature import Feature, Features
-from tidynb.models.inference import Spec, choose_columns, resolve
-from tidynb.models.posterior import posterior, posterior_schema, warn_about
+from tidynb.models.families.text import TextFeature
+from tidynb.models.feature import Feature
+from tidynb.models.fit import with_family_advice
+from tidynb.models.inference import Chosen, Spec, choose_columns, inferred_columns, resolve
+from tidynb.models.posterior import posterior, posterior_schema, to_probabilities, warn_about
 from tidynb.models.priors import Prior, check_prior
-from tidynb.models.statistics import check_classes, read_labels
-from tidynb.models.text import TextFeature
+from tidynb.models.profile import profiles
+from tidynb.models.statistics import WT, check_classes, read_labels, weighted
 
 MAX_FOLDS = 1000
 
 
+@with_family_advice
 def cross_validate(
     frame: Frame,
     label: str,
@@ -31,6 +33,7 @@ def cross_validate(
     seed: int = SEED,
     group: Columns | None = None,
     prior: Prior = None,
+    wt: str | pl.Expr | None = None,
 ) -> pl.DataFrame:
     """Score every row with the model of all the other folds: the rows in order, with `fold`, augmented.
 
@@ -39,8 +42,8 @@ def cross_validate(
 
     Parameters
     ----------
-    features, prior
-        As in `naive_bayes`.
+    features, prior, wt
+        As in `naive_bayes`. A row of weight 0 is scored all the same.
     folds
         How many stratified folds to draw, or the column that holds them.
     repeats
@@ -63,21 +66,20 @@ def cross_validate(
     │ 3    ┆ 50  ┆ 0.98     │
     └──────┴─────┴──────────┘
     """
-    plan = Resampling.of(frame, label, features, folds, repeats, seed, group, prior)
+    plan = Resampling.of(frame, label, features, folds, repeats, seed, group, prior, wt)
     new = [
         *posterior_schema(plan.training.classes),
         *["fold"] * (folds != "fold"),
         *["repeat"] * (repeats > 1),
     ]
     require_free(plan.rows.columns, new, "cross_validate")
-    back = np.argsort(plan.training.order)
-    results = []
+    rows, results = plan.rows.drop(WT, strict=False), []
     for repeat, split in enumerate(plan.splits, 1):
-        scores = total(itertools.chain([split.prior(plan.prior, plan.features)], map(split.scores, plan.features)))
-        scored = posterior(scores, plan.training.classes, None)[back]
-        fold = pull(plan.rows, folds) if isinstance(folds, str) else pl.Series(split.folds[back] + 1, dtype=pl.Int64)
+        scores = split.scores(plan.features, plan.prior)
+        scored = posterior(scores, to_probabilities(scores, None), plan.training.classes)
+        fold = pull(plan.rows, folds) if isinstance(folds, str) else pl.Series(split.folds + 1, dtype=pl.Int64)
         numbering = {"repeat": pl.lit(repeat, pl.Int64)} if repeats > 1 else {}
-        results.append(plan.rows.with_columns(**numbering, fold=fold).hstack(scored))
+        results.append(rows.with_columns(**numbering, fold=fold).hstack(scored))
     result: pl.DataFrame = pl.concat(results)
     warn_about(result["predicted"].null_count(), {})
     return result
@@ -105,8 +107,9 @@ class Resampling:
         seed: int,
         group: Columns | None,
         prior: Prior,
+        wt: str | pl.Expr | None,
     ) -> "Resampling":
-        table, random = as_polars(frame), generator(seed)
+        table, random = weighted(as_polars(frame), wt, keep_zeros=True), generator(seed)
         require(table, group=group)
         repeats = check_whole("repeats", repeats, most=100)
         if isinstance(folds, str):
@@ -115,29 +118,33 @@ class Resampling:
                 raise ValueError("`folds` names a column, so there is nothing for `repeats` or `group` to draw.")
         else:
             check_whole("folds", folds, least=2, most=MAX_FOLDS)
-        chosen = choose_columns(table, label, specs)
-        rows = table.lazy().collect()
-        classes, labels = read_labels(rows, label)
-        check_classes(label, classes, int((labels >= 0).sum()))
-        warn_unlabelled(label, int((labels < 0).sum()))
-        rows, labels = rows.filter(labels >= 0), labels[labels >= 0]
-
-        features = _features(chosen, rows, label, inferred=not specs, folds=folds, group=group)
+        chosen = choose_columns(table, label, specs, wt)
+        everything = table.lazy().collect()
+        rows = everything.filter(blank_as_null(col(label), everything.schema[label]).is_not_null())
+        counted = rows.filter(pl.col(WT) > 0) if WT in rows else rows
+        classes = read_labels(counted, label)[0]
+        labels = class_codes(pull(rows, label), classes)
         training = Training(rows, classes, labels)
-        for feature in features:
-            if not isinstance(feature, TextFeature):
-                feature.check(training.aggregate(feature), rows.schema[feature.column])
+        check_classes(label, classes, max(counted.height, int(training.weights.sum())))
+        warn_unlabelled(label, everything.height - rows.height)
+
+        features = _features(chosen, counted, label, inferred=not specs, folds=folds, group=group)
+        columns = [feature for feature in features if not isinstance(feature, TextFeature)]
+        for feature, found in zip(columns, training.statistics(columns).features, strict=True):
+            feature.check(found, rows.schema[feature.column])
         if isinstance(folds, str):
             drawn = [_given_folds(rows, folds)]
         else:
             groups = group_numbers(rows, group)
-            drawn = [make_folds(labels, groups, folds, random) for _ in range(repeats)]
-        splits = [HeldOut(training, each[training.order]) for each in drawn]
+            drawn = [
+                make_folds(np.where(labels < 0, len(classes), labels), groups, folds, random) for _ in range(repeats)
+            ]
+        splits = [HeldOut(training, each) for each in drawn]
         return cls(rows, features, check_prior(prior, features), training, splits)
 
 
 def _features(
-    chosen: dict[str, Features | None],
+    chosen: Chosen,
     rows: pl.DataFrame,
     label: str,
     *,
@@ -146,9 +153,10 @@ def _features(
     group: Columns | None,
 ) -> tuple[Feature, ...]:
     """Unless they were asked for, the columns that make the folds are no features. A text that groups its copies is."""
+    chosen = {name: spec for name, spec in chosen.items() if not inferred or name != folds}
+    features = resolve(chosen, rows.schema, profiles(rows, inferred_columns(chosen), label))
     if not inferred:
-        return resolve(chosen, rows, label)
-    features = resolve({name: spec for name, spec in chosen.items() if name != folds}, rows, label)
+        return features
     features = tuple(each for each in features if isinstance(each, TextFeature) or each.column not in names_of(group))
     if not features:
         raise ValueError("There is no feature besides the columns that make the folds. Name the features.")
@@ -162,7 +170,7 @@ def _given_folds(rows: pl.DataFrame, name: str) -> np.ndarray:
         raise ValueError(
             f"`folds` column {name!r} must have from 2 to {MAX_FOLDS:,} values, but has {len(distinct):,}."
         )
-    numbers = class_numbers(values, distinct)
+    numbers = class_codes(values, distinct)
     if missing := int((numbers < 0).sum()):
         raise ValueError(f"`folds` column {name!r} is null in {missing:,} rows. Give them a fold, or drop them.")
     return numbers

@@ -1,17 +1,17 @@
-"""Dealing rows into a training and a test set, or into folds, so that each has its share of every class."""
+"""Stratified splits: a training and a test set, or folds, that each have their share of every class."""
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Floats, Ints
-from tidynb._checks import check_number, check_whole
-from tidynb._frames import Columns, Frame, as_polars, col, names_of, require, require_one
-from tidynb._labels import blank_as_null, check_label_type
+from tidynb._core.checks import check_number, check_whole
+from tidynb._core.frames import Columns, Frame, as_polars, col, names_of, require, require_one
+from tidynb._core.labels import blank_as_null, check_label_type
+from tidynb._engine.arrays import Floats, Ints
 from tidynb.models.statistics import check_not_id, read_labels
 
 SEED = 0
-# This many of the largest groups are placed one by one. The rest are small enough to be dealt out in bulk.
+# This many of the largest groups are placed one by one. The rest are small enough to be assigned in bulk.
 _PLACED = 2000
 
 
@@ -46,7 +46,7 @@ def partition(
     sizes = np.bincount(strata)
     train = np.minimum(np.ceil(np.round(p * sizes, 9)), np.maximum(sizes - 1, 1))
     train = np.minimum(np.maximum(train, 1), sizes)
-    in_test = deal(strata, group_numbers(rows, group), np.stack([train, sizes - train]), generator(seed)) == 1
+    in_test = stratify(strata, group_numbers(rows, group), np.stack([train, sizes - train]), generator(seed)) == 1
     if rows.height and not in_test.any():
         cause = "all rows are in one `group`" if group is not None else f"no class of {label!r} has two rows"
         raise ValueError(f"There is no row for the test set, because {cause}.")
@@ -62,9 +62,9 @@ def make_folds(labels: Ints, groups: Ints | None, folds: int, random: np.random.
     units = len(labels) if groups is None else int(groups.max()) + 1
     if folds > units:
         raise ValueError(f"`folds` is {folds}, but there are only {units} {'rows' if groups is None else 'groups'}.")
-    # Like dealing cards: each class starts at the fold where the one before stopped.
-    dealt = (np.cumsum(np.append(0, np.bincount(labels))) + np.arange(folds)[::-1, None]) // folds
-    return deal(labels, groups, np.diff(dealt).astype(np.float64), random)
+    # Round robin: each class starts at the fold where the one before stopped.
+    taken = (np.cumsum(np.append(0, np.bincount(labels))) + np.arange(folds)[::-1, None]) // folds
+    return stratify(labels, groups, np.diff(taken).astype(np.float64), random)
 
 
 def group_numbers(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
@@ -77,10 +77,10 @@ def group_numbers(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
     return keys.with_row_index("row").select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy()
 
 
-def deal(strata: Ints, groups: Ints | None, wanted: Floats, random: np.random.Generator) -> Ints:
+def stratify(strata: Ints, groups: Ints | None, wanted: Floats, random: np.random.Generator) -> Ints:
     """A part for each row, so that part `i` gets `wanted[i, s]` rows of stratum `s`, as near as groups allow."""
     if groups is None or not len(groups):
-        return _deal_in_bulk(strata, np.ones(len(strata)), wanted, random)
+        return _stratify_in_bulk(strata, np.ones(len(strata)), wanted, random)
     sizes = np.bincount(groups)
     largest = np.argsort(-sizes, kind="stable")[:_PLACED]
     placed = random.permutation(largest[sizes[largest] > 1])
@@ -99,14 +99,14 @@ def deal(strata: Ints, groups: Ints | None, wanted: Floats, random: np.random.Ge
 
     rest = np.flatnonzero(place_of == len(placed))
     first_rows = np.unique(groups, return_index=True)[1]
-    parts[rest] = _deal_in_bulk(strata[first_rows[rest]], sizes[rest] * 1.0, np.maximum(wanted - filled, 0), random)
+    parts[rest] = _stratify_in_bulk(strata[first_rows[rest]], sizes[rest] * 1.0, np.maximum(wanted - filled, 0), random)
     for empty in np.setdiff1d(np.arange(len(wanted)), parts):
         if len(spare := np.flatnonzero(np.bincount(parts)[parts] > 1)):
             parts[spare[sizes[spare].argmin()]] = empty
     return parts[groups]
 
 
-def _deal_in_bulk(strata: Ints, sizes: Floats, wanted: Floats, random: np.random.Generator) -> NDArray[np.intp]:
+def _stratify_in_bulk(strata: Ints, sizes: Floats, wanted: Floats, random: np.random.Generator) -> NDArray[np.intp]:
     """Shuffle each stratum's units, line them up, and cut the line in the proportions wanted."""
     parts = np.zeros(len(strata), np.intp)
     order = np.argsort(strata.astype(np.int16), kind="stable")

@@ -1,7 +1,6 @@
 """Choosing a model's settings by cross-validation."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
@@ -10,30 +9,29 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from tidynb._checks import check_choice, check_flag
-from tidynb._frames import Columns, Frame
+from tidynb._core.checks import check_choice, check_flag
+from tidynb._core.frames import Columns, Frame
 from tidynb.evaluate.calibration import calibrate as fit_calibration
-from tidynb.evaluate.held_out import total
 from tidynb.evaluate.metrics import FORMULAS, metrics
 from tidynb.evaluate.resampling import Resampling
 from tidynb.evaluate.splitting import SEED
+from tidynb.models.families.text import TextFeature
 from tidynb.models.feature import Feature, Scores
+from tidynb.models.fit import with_family_advice
 from tidynb.models.inference import Spec
 from tidynb.models.model import NaiveBayes
-from tidynb.models.numeric import NumericFeature
-from tidynb.models.posterior import Calibration, posterior
+from tidynb.models.posterior import Calibration, posterior, to_probabilities
 from tidynb.models.priors import Prior, check_prior
-from tidynb.models.statistics import Statistics
-from tidynb.models.text import TextFeature
+from tidynb.models.state import State
 from tidynb.models.variants import check_used, setting_names, varied
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
 Metric: TypeAlias = Literal["kappa", "accuracy", "macro_f1", "balanced_accuracy", "mcc", "log_loss"]
 
 MAX_CANDIDATES = 10_000
-_ALPHAS = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
 
 
+@with_family_advice
 def tune(
     frame: Frame,
     label: str,
@@ -45,6 +43,7 @@ def tune(
     seed: int = SEED,
     group: Columns | None = None,
     prior: Prior = None,
+    wt: str | pl.Expr | None = None,
     calibrate: bool = True,
 ) -> NaiveBayes:
     """The model whose settings do best in cross-validation, refitted on all the rows and calibrated.
@@ -82,26 +81,20 @@ def tune(
     """
     check_choice("metric", metric, [*list(FORMULAS)[1:], "log_loss"])
     check_flag("calibrate", calibrate)
-    plan = Resampling.of(frame, label, features, folds, repeats, seed, group, prior)
+    plan = Resampling.of(frame, label, features, folds, repeats, seed, group, prior, wt)
     candidates = _candidates(plan, _default_grid(plan) if grid is None else grid)
     training = plan.training
-    truth = np.tile(training.labels, len(plan.splits))
+    truth = np.tile(training.truth, len(plan.splits))
     numbers = pl.int_range(len(training.classes), eager=True)
 
-    @functools.lru_cache(maxsize=8)
-    def part(alike: tuple[Feature, ...]) -> Scores:
-        return Scores.concat([total(split.scores(feature) for feature in alike) for split in plan.splits])
-
     def judge(candidate: _Candidate) -> tuple[pl.DataFrame, Calibration | None]:
-        # Features of one family change together, so their sum serves many candidates.
-        by_family = itertools.groupby(
-            sorted(candidate.features, key=lambda each: each.family), lambda each: each.family
-        )
-        priors = Scores.concat([split.prior(candidate.prior, candidate.features) for split in plan.splits])
-        scores = total([priors, *(part(tuple(alike)) for _, alike in by_family)])
+        parts = [split.scores(candidate.features, candidate.prior) for split in plan.splits]
+        scores = Scores(np.hstack([part.log for part in parts]), np.concatenate([part.known for part in parts]))
         has_text = any(isinstance(feature, TextFeature) for feature in candidate.features)
         calibration = fit_calibration(scores, truth, by_length=has_text) if calibrate else None
-        return metrics(posterior(scores, numbers, calibration).with_columns(truth=truth), "truth"), calibration
+        return metrics(
+            posterior(scores, to_probabilities(scores, calibration), numbers).with_columns(truth=truth), "truth"
+        ), calibration
 
     results = [judge(candidate) for candidate in tqdm(candidates, "Tuning", unit="candidate", delay=3, leave=False)]
     table = pl.concat([_settings_table(candidates), pl.concat(row.drop("n") for row, _ in results)], how="horizontal")
@@ -109,10 +102,8 @@ def tune(
         metric, "log_loss", "place", descending=[metric != "log_loss", False, False], nulls_last=True
     )
     best, calibration = candidates[ranked["place"][0]], results[ranked["place"][0]][1]
-    statistics = Statistics(
-        training.classes, np.bincount(training.labels), tuple(map(training.aggregate, best.features))
-    )
-    return NaiveBayes(label, best.features, statistics, best.prior, None, calibration, ranked.drop("place"))
+    statistics = training.statistics(best.features)
+    return NaiveBayes(State(label, best.features, statistics, best.prior, None, calibration, ranked.drop("place")))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -123,17 +114,15 @@ class _Candidate:
 
 
 def _default_grid(plan: Resampling) -> Grid:
-    grid: dict[str, list[Any]] = {}
-    texts = [feature for feature in plan.features if isinstance(feature, TextFeature)]
-    if texts and all(feature.family in ("multinomial", "complement") for feature in texts):
-        alone = len(plan.features) == 1 and plan.prior is None
-        grid |= {"family": ["multinomial", "complement"][: 1 + alone], "weight": list(TextFeature.weights)}
-    if alphas := {each.settings()["alpha"] for each in plan.features if "alpha" in each.settings()}:
-        grid["alpha"] = sorted({*_ALPHAS, *alphas} - {0})
-    numeric = [feature for feature in plan.features if isinstance(feature, NumericFeature) and not feature.discrete]
-    if numeric and all(feature.family in ("gaussian", "kde") for feature in numeric):
-        grid["numeric"] = ["gaussian", "kde"]
-    return grid
+    alone = len(plan.features) == 1 and plan.prior is None
+    grids = {feature: grid for feature in plan.features if (grid := feature.grid(alone=alone))}
+    merged: dict[str, list[Any]] = {}
+    for name in dict.fromkeys(name for grid in grids.values() for name in grid):
+        # A value goes to every feature that has the setting, so all of them must want it tried.
+        offers = [grid.get(name) for feature, grid in grids.items() if name in setting_names([feature])]
+        if all(offers):
+            merged[name] = list(dict.fromkeys(value for values in offers for value in values or []))
+    return merged
 
 
 def _candidates(plan: Resampling, grid: Grid | Sequence[Grid]) -> list[_Candidate]:

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 from scipy.special import betaincinv
 
-from tidynb._checks import check_number, check_whole, listing
-from tidynb._frames import Frame, as_polars, col, require
+from tidynb._core.checks import check_number, check_whole, listing
+from tidynb._core.frames import Frame, as_polars, col, require
 from tidynb.models.priors import distribution
 
 _ROUNDING = 1e-9

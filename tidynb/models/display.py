@@ -1,23 +1,20 @@
 """How a model looks in a terminal and in a notebook."""
 
-from typing import TYPE_CHECKING
-
-from tidynb._render import Table
+from tidynb._core.render import Table
 from tidynb.models.feature import Feature
-from tidynb.models.text import WORDS
-
-if TYPE_CHECKING:
-    from tidynb.models.model import NaiveBayes
+from tidynb.models.reports import priors
+from tidynb.models.state import State
+from tidynb.text.tokenizer import WORDS
 
 _MOST_ROWS = 25
 _NOT_WORTH_SHOWING: dict[str, list[object]] = {"tokenizer": [WORDS, None], "weight": ["count"], "min_count": [1]}
 
 
-def as_text(model: "NaiveBayes") -> str:
+def as_text(model: State) -> str:
     return "\n\n".join([_heading(model), *(table.text() for table in _tables(model))])
 
 
-def as_html(model: "NaiveBayes") -> str:
+def as_html(model: State) -> str:
     return Table.page(_heading(model), _tables(model))
 
 
@@ -34,20 +31,24 @@ def _settings(feature: Feature) -> list[str]:
     ]
 
 
-def _heading(model: "NaiveBayes") -> str:
-    rows = model._statistics.sizes.sum()
-    return f"Naive Bayes for {model.label!r}, from {rows:,} rows{', calibrated' * bool(model._calibration)}"
+def _count(rows: float) -> str:
+    return f"{rows:,.2f}".removesuffix(".00")
 
 
-def _tables(model: "NaiveBayes") -> list[Table]:
-    classes = [[str(label), f"{n:,}", f"{prior:.4f}"] for label, n, prior in model.priors().iter_rows()]
+def _heading(model: State) -> str:
+    rows = model.statistics.sizes.sum()
+    return f"Naive Bayes for {model.label!r}, from {_count(rows)} rows{', calibrated' * bool(model.calibration)}"
+
+
+def _tables(model: State) -> list[Table]:
+    classes = [[str(label), _count(n), f"{prior:.4f}"] for label, n, prior in priors(model).iter_rows()]
     features = [
         [
             feature.column,
             feature.family,
             ", ".join(filter(None, [likelihoods.summary(), *_settings(feature)])),
         ]
-        for feature, likelihoods in zip(model.features, model._likelihoods, strict=True)
+        for feature, likelihoods in zip(model.features, model.likelihoods, strict=True)
     ]
     return [
         Table(["class", "rows", "prior"], _shortened(classes), left=1),

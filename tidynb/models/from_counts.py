@@ -1,20 +1,17 @@
 """Fitting a model on a table with a row per document and term."""
 
+import dataclasses
 from typing import Literal
 
-import numpy as np
-import polars as pl
-
-from tidynb._checks import check_choice
-from tidynb._frames import Frame, as_polars, require_one
-from tidynb._labels import check_label_type
-from tidynb.models import families  # noqa: F401
-from tidynb.models.count_table import CountColumns, CountTable
+from tidynb._core.checks import check_choice
+from tidynb._core.frames import Columns, Frame, as_polars, names_of, require, require_one
+from tidynb.models.count_table import nested_counts
+from tidynb.models.families.text import TextFeature, Weight
 from tidynb.models.feature import FAMILIES
+from tidynb.models.fit import naive_bayes
 from tidynb.models.model import NaiveBayes
-from tidynb.models.priors import Prior, check_prior
-from tidynb.models.statistics import Statistics, read_labels
-from tidynb.models.text import WORDS, TextFeature, Weight
+from tidynb.models.priors import Prior
+from tidynb.models.state import CountColumns
 from tidynb.text.tokenizer import Tokenizer
 
 
@@ -22,7 +19,7 @@ def naive_bayes_from_counts(
     counts: Frame,
     label: str,
     *,
-    document: str,
+    document: Columns,
     term: str,
     n: str = "n",
     documents: Frame | None = None,
@@ -33,22 +30,25 @@ def naive_bayes_from_counts(
     prior: Prior = None,
     text: str | None = None,
     tokenizer: Tokenizer | None = None,
+    wt: str | None = None,
 ) -> NaiveBayes:
     """Fit a text model on counts of your own. It is the model that the same tokens would give from raw text.
+
+    It is short for `nest_tokens` and `naive_bayes`.
 
     Parameters
     ----------
     label
         The column of classes, in `counts` or in `documents`.
     document, term, n
-        The columns of `counts`. Rows that repeat a document and term add up.
+        The columns of `counts`. A document may take several. Rows that repeat a document and term add up.
     documents
         A table with each document's id and label. With it, documents that have no row in `counts`, such as one
         that held only stop words, still count in the prior.
     family, alpha, weight, min_count
         See `multinomial`.
-    prior
-        See `naive_bayes`.
+    prior, wt
+        See `naive_bayes`. The weights are in `documents`, or in `counts`.
     text, tokenizer
         The column of raw text in the tables to be scored, and how the counts were made from it (by default,
         words). With either, `augment` and `predict` work too, besides `augment_counts`.
@@ -76,19 +76,11 @@ def naive_bayes_from_counts(
     table = as_polars(counts, "counts")
     if documents is None or label in (term, n):
         require_one(table, label=label, term=term, n=n)
-    tokenizer = tokenizer or (WORDS if text else None)
-    feature = text_families[family](text or term, tokenizer, alpha, weight, min_count)
-    prior = check_prior(prior, [feature])
-
-    names = CountColumns(document, term, n)
-    cells = CountTable(table, names, label, documents)
-    labels = cells.labels(label, document)
-    check_label_type(label, labels.dtype)
-    classes, numbers = read_labels(labels.to_frame(label), label)
-    labelled = numbers >= 0
-    counted = cells.documents() if labelled.all() else cells.documents().subset(np.flatnonzero(labelled))[0]
-    sums = feature.aggregate_documents(counted, numbers[labelled])
-    sizes = np.bincount(numbers[labelled], minlength=len(classes))
-    statistics = Statistics(classes, sizes, (sums,), int((~labelled).sum()))
-    statistics.check(label, [feature], pl.Schema())
-    return NaiveBayes(label, (feature,), statistics, prior, names)
+    names = CountColumns(names_of(document), term, n)
+    rows, lists = nested_counts(table, names, documents, [label, *names_of(wt)], reconcile=True)
+    require(rows, label=label)
+    column = text or term
+    made_with = tokenizer or (Tokenizer() if text else None)
+    feature = text_families[family](column, made_with, alpha, weight, min_count)
+    state = naive_bayes(rows.with_columns(lists.alias(column)), label, feature, prior=prior, wt=wt).state
+    return NaiveBayes(dataclasses.replace(state, count_columns=names))

@@ -1,23 +1,26 @@
 """From what the user wrote as features to one `Feature` per column, with families inferred for bare names."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import polars as pl
 
-from tidynb._checks import listing
-from tidynb._frames import Polars, is_text, pull, require, require_one
-from tidynb._labels import blank_as_null, check_label_type
+from tidynb._core.checks import listing
+from tidynb._core.frames import Polars, is_text, require, require_one
+from tidynb._core.labels import check_label_type
 from tidynb.models.families.categorical import categorical
 from tidynb.models.families.gaussian import gaussian
 from tidynb.models.families.multinomial import multinomial
+from tidynb.models.families.numeric import HOW_TO_CONVERT
 from tidynb.models.feature import Feature, Features
-from tidynb.models.numeric import HOW_TO_CONVERT
-from tidynb.models.text import WORDS
+from tidynb.models.profile import Profile
+from tidynb.models.statistics import WT
 from tidynb.text.pipeline import tokenize
+from tidynb.text.tokenizer import WORDS
 
-Spec: TypeAlias = Features | str | pl.Expr | Sequence[Features | str]
+Spec: TypeAlias = Features | Feature | str | pl.Expr | Sequence[Features | Feature | str]
+#: Each feature's column, with its family if the user gave one.
+Chosen: TypeAlias = dict[str, Features | None]
 
 _NUMBER = r"^\s*[-+$€£]?\s*[\d.,' ]*\d[\d.,]*\s*[%$€£]?\s*$"
 _DAY, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:1[6-9]|20)\d\d"
@@ -25,18 +28,17 @@ _DATE = (
     rf"^\s*(?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.]{_YEAR}|{_DAY}/{_DAY}/\d\d)"
     r"(?:[ T]\d\d?:\d\d\S*(?: \S+)?)?\s*$"
 )
-# "id", "Ticket ID", "caseId", and what pandas and polars call a row number.
-_ID_NAME = re.compile(r"(?i:(?:^|[^a-z])(?:id|index|row)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
 
 
-def choose_columns(table: Polars, label: str, specs: Sequence[Spec]) -> dict[str, Features | None]:
-    """Each feature's column, with its family if the user gave one."""
+def choose_columns(table: Polars, label: str, specs: Sequence[Spec], wt: str | pl.Expr | None = None) -> Chosen:
     schema = require_one(table, label=label)
     check_label_type(label, schema[label])
     flat = [spec for item in specs for spec in (item if isinstance(item, list | tuple) else [item])]
     wanted: list[tuple[str | pl.Expr, Features | None]] = []
     for spec in flat if specs else [pl.all()]:
-        if isinstance(spec, Features):
+        if isinstance(spec, Feature):
+            wanted.append((spec.column, Features(spec, (spec.column,))))
+        elif isinstance(spec, Features):
             wanted += [(column, spec) for column in spec.columns]
         elif isinstance(spec, str) or (isinstance(spec, pl.Expr) and spec.meta.is_column_selection()):
             wanted.append((spec, None))
@@ -50,10 +52,11 @@ def choose_columns(table: Polars, label: str, specs: Sequence[Spec]) -> dict[str
     require(table, features=named)
     if label in named:
         raise ValueError(f"The label {label!r} is among the features, which gives the answer away. Leave it out.")
-    chosen: dict[str, Features | None] = {}
+    chosen: Chosen = {}
+    weights = [WT, wt] if not isinstance(wt, pl.Expr) else [WT, *wt.meta.root_names()]
     for column, spec in wanted:
-        # A selector passes over the label, and the columns that are named outright.
-        names = [column] if isinstance(column, str) else _selected(schema, column, besides={label, *named})
+        # A selector passes over the label, the weights, and the columns that are named outright.
+        names = [column] if isinstance(column, str) else _selected(schema, column, besides={label, *weights, *named})
         for name in names:
             if name in chosen:
                 raise ValueError(
@@ -66,16 +69,19 @@ def choose_columns(table: Polars, label: str, specs: Sequence[Spec]) -> dict[str
     return chosen
 
 
-def _selected(schema: pl.Schema, selector: pl.Expr, besides: set[str]) -> list[str]:
+def _selected(schema: pl.Schema, selector: pl.Expr, besides: set[str | None]) -> list[str]:
     empty = pl.LazyFrame(schema=schema)
     require(empty, features=selector.meta.root_names())
     return [name for name in empty.select(selector).collect_schema() if name not in besides]
 
 
-def resolve(chosen: dict[str, Features | None], sample: pl.DataFrame, label: str) -> tuple[Feature, ...]:
-    for name in [name for name, spec in chosen.items() if not spec]:
-        _check_not_telltale(name, pull(sample, name), pull(sample, label))
-    features = tuple((spec or _infer(name, pull(sample, name))).on(name) for name, spec in chosen.items())
+def inferred_columns(chosen: Chosen) -> list[str]:
+    return [name for name, spec in chosen.items() if not spec]
+
+
+def resolve(chosen: Chosen, schema: pl.Schema, profiles: Mapping[str, Profile]) -> tuple[Feature, ...]:
+    specs = {name: spec or _infer(name, schema[name], profiles[name]) for name, spec in chosen.items()}
+    features = tuple(spec.on(name).suited_to(schema[name]) for name, spec in specs.items())
     check_combination(features)
     return features
 
@@ -88,16 +94,12 @@ def check_combination(features: Sequence[Feature]) -> None:
         )
 
 
-def _check_not_telltale(name: str, values: pl.Series, labels: pl.Series) -> None:
+def _check_not_telltale(name: str, rows: pl.DataFrame) -> None:
     """In a table that was sorted by class, the row number predicts held-out rows perfectly and new ones not at all."""
-    if not (values.dtype.is_numeric() and _ID_NAME.search(name)):
-        return
-    rows = pl.DataFrame({"id": values.cast(pl.Float64), "label": labels})
-    rows = rows.with_columns(blank_as_null(pl.col(name), dtype) for name, dtype in rows.schema.items()).drop_nulls()
-    if rows.height < 20 or (rows["id"] % 1 != 0).any() or rows["id"].is_duplicated().any():
+    if rows.height < 20 or (rows["value"] % 1 != 0).any() or rows["value"].is_duplicated().any():
         return
     # How many neighbours differ in class, and how many would by chance.
-    changes = rows.sort("id")["label"].rle().len() - 1
+    changes = rows.sort("value")["label"].rle().len() - 1
     expected = rows.height - (rows["label"].unique_counts().cast(pl.Float64) ** 2).sum() / rows.height
     if changes < expected / 5:
         raise ValueError(
@@ -106,11 +108,13 @@ def _check_not_telltale(name: str, values: pl.Series, labels: pl.Series) -> None
         )
 
 
-def _infer(name: str, values: pl.Series) -> Features:
-    dtype = values.dtype
+def _infer(name: str, dtype: pl.DataType, profile: Profile) -> Features:
     if dtype.is_numeric():
+        if profile.sample is not None:
+            _check_not_telltale(name, profile.sample)
         return gaussian(name)
-    if dtype == pl.String and _is_prose(name, values):
+    is_tokens = isinstance(dtype, pl.List) and (dtype.inner in (pl.Struct, pl.Null) or is_text(dtype.inner))  # type: ignore[arg-type]
+    if is_tokens or (dtype == pl.String and _is_prose(name, profile)):
         return multinomial(name)
     if is_text(dtype) or dtype in (pl.Boolean, pl.Null):
         return categorical(name)
@@ -120,12 +124,10 @@ def _infer(name: str, values: pl.Series) -> Features:
     )
 
 
-def _is_prose(name: str, values: pl.Series) -> bool:
+def _is_prose(name: str, profile: Profile) -> bool:
     """Whether strings are texts rather than categories. The answer doesn't depend on the order of the rows."""
-    distinct = values.unique().to_frame().select(blank_as_null(pl.first(), values.dtype).drop_nulls()).to_series()
-    if distinct.is_empty():
+    if profile.sample is None or (sample := profile.sample["value"]).is_empty():
         return False
-    sample = distinct.to_frame().bottom_k(500, by=pl.first().hash()).to_series().str.head(1000)
     dates = sample.filter(sample.str.contains(_DATE))
     if len(dates) > max(10, 0.6 * len(sample)):
         raise ValueError(
@@ -140,6 +142,5 @@ def _is_prose(name: str, values: pl.Series) -> bool:
             f"codes, pass tn.categorical({name!r})."
         )
     # The more the values vary, the fewer words it takes to call them text.
-    filled = len(values) - values.null_count()
-    signs = (len(distinct) > 50) + (len(distinct) > filled / 2)
+    signs = (profile.distinct > 50) + (profile.distinct > profile.filled / 2)
     return len(tokenize(sample, WORDS).values) / len(sample) >= (6, 2.5, 1.5)[signs]

@@ -2,36 +2,21 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import polars as pl
 
-from tidynb._arrays import Floats
-from tidynb._checks import PathLike, check_whole, listing
-from tidynb._frames import (
-    F,
-    Foreign,
-    Frame,
-    Polars,
-    as_arrow,
-    as_polars,
-    cols,
-    require,
-    require_free,
-)
-from tidynb._parallel import parallel_map
-from tidynb._streaming import at_once, deferred
-from tidynb.models import display, reports, scoring
-from tidynb.models.count_table import CountColumns, CountTable
-from tidynb.models.feature import Feature, Likelihoods
-from tidynb.models.posterior import Calibration, posterior, posterior_schema, warn_about
-from tidynb.models.priors import Prior, check_prior, prior_shares
-from tidynb.models.statistics import Statistics, batches, gather
-from tidynb.models.text import TextFeature
-from tidynb.models.text_scoring import TextLikelihoods
-
-Texts: TypeAlias = str | Sequence[str | None] | pl.Series
+from tidynb._core.checks import PathLike, check_whole, listing
+from tidynb._core.frames import Columns, F, Foreign, Frame, as_polars, cols, names_of, require, require_free
+from tidynb._engine.lazy import at_once, deferred, whole
+from tidynb.models import display, predict, reports, storage
+from tidynb.models.count_table import nested_counts
+from tidynb.models.feature import Feature
+from tidynb.models.posterior import Calibration, posterior_schema
+from tidynb.models.predict import Plain
+from tidynb.models.priors import check_prior
+from tidynb.models.state import CountColumns, State
+from tidynb.models.statistics import Statistics, gather, read_batches, weighted
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -47,56 +32,42 @@ class NaiveBayes:
     ('species', ['setosa', 'versicolor', 'virginica'])
     """
 
-    #: The name of the column that it predicts.
-    label: str
-    #: Each feature, with its `column`, `family` and settings.
-    features: tuple[Feature, ...]
-    _statistics: Statistics
-    _prior: Prior = None
-    _count_columns: CountColumns | None = None
-    _calibration: Calibration | None = None
-    _tuning: pl.DataFrame | None = None
-
-    _shares: Floats = dataclasses.field(init=False)
-    _likelihoods: tuple[Likelihoods, ...] = dataclasses.field(init=False)
-
-    def __post_init__(self) -> None:
-        classes, tables = self._statistics.classes, self._statistics.tables
-
-        def derive(place: int) -> Likelihoods:
-            return self.features[place].derive(tables[place], len(classes))
-
-        vars(self).update(
-            _statistics=dataclasses.replace(self._statistics, unlabelled=0),
-            _shares=prior_shares(self._prior, classes, self._statistics.sizes, self.features),
-            _likelihoods=tuple(parallel_map(derive, range(len(tables)), parallel=sum(map(len, tables)) > 10_000)),
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NaiveBayes, tuple(getattr(self, field.name) for field in dataclasses.fields(self) if field.init)
+    #: Internal: it may change between releases.
+    state: State
 
     def __repr__(self) -> str:
-        return display.as_text(self)
+        return display.as_text(self.state)
 
     def _repr_html_(self) -> str:
-        return display.as_html(self)
+        return display.as_html(self.state)
+
+    @property
+    def label(self) -> str:
+        """The name of the column that it predicts."""
+        return self.state.label
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """Each feature, with its `column`, `family` and settings. Another fit takes them as they are."""
+        return self.state.features
 
     @property
     def classes(self) -> list[Any]:
         """The classes, in the order of the `prob_` columns."""
-        return self._statistics.classes.to_list()
+        return self.state.statistics.classes.to_list()
 
     @property
     def tuning(self) -> pl.DataFrame | None:
         """For a model from `tune`: each candidate's settings and held-out metrics, best first."""
-        return None if self._tuning is None else self._tuning.clone()
+        return None if self.state.tuning is None else self.state.tuning.clone()
 
     # Scoring
 
-    def augment(self, frame: F | Foreign) -> F:
+    def augment(self, frame: F | Foreign | Plain) -> F:
         """The same rows, with `predicted`, a `prob_<class>` for each class, and `n_known`.
 
-        `n_known` counts the tokens and values that were used. Unknown tokens and nulls are skipped.
+        `n_known` counts the tokens and values that were used. Unknown tokens and nulls are skipped. Besides a table it
+        takes a dict, a list of dicts or, if the model has one text column, a string or a list of them.
 
         Examples
         --------
@@ -113,10 +84,10 @@ class NaiveBayes:
         │ null      ┆ dry       ┆ 0.5      ┆ 0.5        ┆ 0       │
         └───────────┴───────────┴──────────┴────────────┴─────────┘
         """
-        return cast(F, scoring.augment(self, as_polars(frame)))
+        return cast(F, predict.augment(self.state, predict.as_rows(self.state, frame)))
 
-    def predict(self, frame: Frame | Texts) -> pl.Series:
-        """The most probable class of each row. A model of one text column also takes a string or a list.
+    def predict(self, frame: Frame | Plain) -> pl.Series:
+        """The most probable class of each row. It takes what `augment` does.
 
         Examples
         --------
@@ -124,14 +95,14 @@ class NaiveBayes:
         >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).predict(["jam", "very tart"]).to_list()
         ['sweet', 'dry']
         """
-        return scoring.score(self, self._rows(frame))["predicted"]
+        return predict.score(self.state, predict.collected(self.state, frame))["predicted"]
 
     def augment_counts(
         self,
         counts: F | Foreign,
         documents: Frame | None = None,
         *,
-        document: str | None = None,
+        document: Columns | None = None,
         term: str | None = None,
         n: str | None = None,
     ) -> F:
@@ -159,30 +130,24 @@ class NaiveBayes:
         │ 2   ┆ sweet ┆ sweet     ┆ 0.1      ┆ 0.9        ┆ 2       │
         └─────┴───────┴───────────┴──────────┴────────────┴─────────┘
         """
-        likelihoods = self._only_text("augment_counts")
-        fitted = self._count_columns or CountColumns("", "", "n")
-        names = CountColumns(document or fitted.document, term or fitted.term, n or fitted.n)
+        column, fitted = predict.only_text(self.state, "augment_counts"), self.state.count_columns
+        fitted = fitted or CountColumns([], "", "n")
+        names = CountColumns(names_of(document) or fitted.document, term or fitted.term, n or fitted.n)
         if not (names.document and names.term):
-            raise ValueError("This model was fitted on raw text. Name the columns of `counts`: `document=`, `term=`.")
+            raise ValueError("This model has seen no count table. Name the columns of `counts`: `document=`, `term=`.")
 
-        def score(rows: pl.DataFrame) -> pl.DataFrame:
-            cells = CountTable(rows, names, self.label, documents)
-            require_free(cells.rows.columns, posterior_schema(self._statistics.classes), "augment_counts")
-            scores = scoring.prior_scores(self, len(cells.rows))
-            likelihoods.score_documents(cells.documents(), scores)
-            scored = posterior(scores, self._statistics.classes, self._calibration)
-            warn_about(scored["predicted"].null_count(), {})
-            return cells.rows.hstack(scored)
+        def score(table: pl.DataFrame, listed: Frame | None) -> pl.DataFrame:
+            rows, lists = nested_counts(table, names, listed, [self.label])
+            require_free(rows.columns, posterior_schema(self.state.classes), "augment_counts")
+            return rows.hstack(predict.score(self.state, lists.to_frame(column)))
 
         table = as_polars(counts, "counts")
         if isinstance(table, pl.DataFrame):
-            return cast(F, score(table))
-        empty = pl.DataFrame(schema=table.collect_schema())
-        rows = CountTable(empty, names, self.label, None).rows if documents is None else as_polars(documents)
-        schema = {**rows.collect_schema(), **posterior_schema(self._statistics.classes)}
-        return cast(F, deferred(lambda: score(table.collect()), pl.Schema(schema)))
+            return cast(F, score(table, documents))
+        no_rows = None if documents is None else as_polars(documents, "documents").lazy().clear()
+        return cast(F, deferred(lambda: score(whole(table), documents), score(table.clear().collect(), no_rows).schema))
 
-    def explain(self, frame: F | Foreign | Texts) -> F:
+    def explain(self, frame: F | Foreign | Plain) -> F:
         """What each term and value adds to each class's log score: `row`, `label`, `feature`, `term`, `contribution`.
 
         Each row (from 0) and class starts with the feature "(prior)", and its contributions sum to the log score.
@@ -204,42 +169,8 @@ class NaiveBayes:
         │ 0   ┆ sweet ┆ text    ┆ jam  ┆ -1.098612    │
         └─────┴───────┴─────────┴──────┴──────────────┘
         """
-        if not isinstance(frame, pl.LazyFrame):
-            return cast(F, reports.explain(self, self._rows(frame)))
-        rows = self._with_features(frame).lazy().select(cols(feature.column for feature in self.features))
-        return cast(F, at_once(rows, functools.partial(reports.explain, self)))
-
-    def _with_features(self, table: Polars) -> Polars:
-        if isinstance(first := self.features[0], TextFeature):
-            first.require_tokenizer()
-        require(table, frame=[feature.column for feature in self.features])
-        return table
-
-    def _rows(self, given: Frame | Texts) -> pl.DataFrame:
-        """The feature columns of a table, or of plain texts."""
-        if isinstance(given, str) or (
-            hasattr(given, "__len__") and not isinstance(given, dict | set) and not hasattr(type(given), "columns")
-        ):
-            column = self._only_text("Scoring a string or a list").feature.column
-            texts = (
-                given
-                if isinstance(given, pl.Series)
-                else as_arrow([given] if isinstance(given, str) else given, "`frame`")
-            )
-            given = pl.Series(column, texts).to_frame()
-        table = self._with_features(as_polars(given))
-        return (
-            table if isinstance(table, pl.DataFrame) else table.select(cols(f.column for f in self.features)).collect()
-        )
-
-    def _only_text(self, purpose: str) -> TextLikelihoods:
-        first, *others = self._likelihoods
-        if others or not isinstance(first, TextLikelihoods):
-            raise TypeError(
-                f"{purpose} needs a model of one text column, but this one uses "
-                f"{listing(feature.column for feature in self.features)}. Pass a table of those to .augment()."
-            )
-        return first
+        rows = predict.as_rows(self.state, frame).select(cols(self.state.columns))
+        return cast(F, at_once(rows, functools.partial(reports.explain, self.state)))
 
     # Reading
 
@@ -259,7 +190,7 @@ class NaiveBayes:
         │ versicolor ┆ 25  ┆ 0.333333 │
         └────────────┴─────┴──────────┘
         """
-        return pl.DataFrame({"label": self._statistics.classes, "n": self._statistics.sizes, "prior": self._shares})
+        return reports.priors(self.state)
 
     def likelihoods(self, column: str | None = None) -> pl.DataFrame:
         """One feature's table, sorted by class. `column` may be left out if there is only one.
@@ -281,18 +212,7 @@ class NaiveBayes:
         │ virginica  ┆ 50  ┆ 2.026 ┆ 0.27465  │
         └────────────┴─────┴───────┴──────────┘
         """
-        return reports.named(self, self._likelihoods[self._place(column)].table())
-
-    def _place(self, column: str | None) -> int:
-        columns = [feature.column for feature in self.features]
-        if column is None and len(columns) == 1:
-            return 0
-        if column not in columns:
-            raise ValueError(
-                f"`column` must be one of the model's features, {listing(columns, most=50)}, but got {column!r}. "
-                ".tidy() has them all."
-            )
-        return columns.index(column)
+        return reports.named(self.state, self.state.likelihoods[self.state.place(column)].table())
 
     def tidy(self) -> pl.DataFrame:
         """Every estimate in one table: `feature`, `family`, `label`, `term`, `n` and `estimate`.
@@ -312,7 +232,7 @@ class NaiveBayes:
         │ sepal_length ┆ gaussian ┆ setosa ┆ sd   ┆ 50  ┆ 0.35249  │
         └──────────────┴──────────┴────────┴──────┴─────┴──────────┘
         """
-        return reports.tidy(self)
+        return reports.tidy(self.state)
 
     def glance(self) -> pl.DataFrame:
         """One row: the training rows `n`, `n_classes`, `n_features`, `n_terms` and `families`.
@@ -329,7 +249,7 @@ class NaiveBayes:
         │ 150 ┆ 3         ┆ 4          ┆ 0       ┆ gaussian │
         └─────┴───────────┴────────────┴─────────┴──────────┘
         """
-        return reports.glance(self)
+        return reports.glance(self.state)
 
     def top_terms(self, n: int = 10, *, column: str | None = None) -> pl.DataFrame:
         """The `n` words or values that most set each class apart: `label`, `feature`, `term`, `n`, `log_ratio`.
@@ -351,8 +271,8 @@ class NaiveBayes:
         │ sweet ┆ text    ┆ jam  ┆ 1   ┆ 1.098612  │
         └───────┴─────────┴──────┴─────┴───────────┘
         """
-        places = range(len(self.features)) if column is None else [self._place(column)]
-        return reports.top_terms(self, places, check_whole("n", n))
+        places = range(len(self.features)) if column is None else [self.state.place(column)]
+        return reports.top_terms(self.state, places, check_whole("n", n))
 
     # New models
 
@@ -363,11 +283,11 @@ class NaiveBayes:
         """
         if not isinstance(other, NaiveBayes):
             return NotImplemented
-        theirs = dict(zip(other.features, other._statistics.tables, strict=True))
-        if self.label != other.label or self._prior != other._prior:
+        theirs = dict(zip(other.features, other.state.statistics.features, strict=True))
+        if self.label != other.label or self.state.prior != other.state.prior:
             raise ValueError(
-                f"Models can be added only if they agree, but one has label={self.label!r}, prior={self._prior!r} "
-                f"and the other label={other.label!r}, prior={other._prior!r}."
+                f"Models can be added only if they agree, but one has label={self.label!r}, prior={self.state.prior!r} "
+                f"and the other label={other.label!r}, prior={other.state.prior!r}."
             )
         if differing := set(self.features) ^ set(theirs):
             raise ValueError(
@@ -376,14 +296,14 @@ class NaiveBayes:
             )
         self._require_mergeable()
         tables = tuple(theirs[feature] for feature in self.features)
-        shared = self._calibration if self._calibration == other._calibration else None
-        return self._merged(dataclasses.replace(other._statistics, tables=tables), pl.Schema(), shared)
+        shared = self.state.calibration if self.state.calibration == other.state.calibration else None
+        return self._merged(dataclasses.replace(other.state.statistics, features=tables), pl.Schema(), shared)
 
     def __radd__(self, other: int) -> "NaiveBayes":
         """So that `sum(models)` works."""
         return self if other == 0 else NotImplemented
 
-    def update(self, frame: Frame) -> "NaiveBayes":
+    def update(self, frame: Frame, *, wt: str | pl.Expr | None = None) -> "NaiveBayes":
         """The model of its training rows and these. The vocabulary and the classes may grow. A calibration stays.
 
         Examples
@@ -402,10 +322,11 @@ class NaiveBayes:
         └────────────┴─────┴──────────┘
         """
         self._require_mergeable()
-        table = self._with_features(as_polars(frame))
-        schema = require(table, frame=self.label)
-        columns = [self.label, *(feature.column for feature in self.features)]
-        return self._merged(gather(batches(table, columns), self.label, self.features), schema, self._calibration)
+        table, columns = weighted(as_polars(frame), wt), [self.label, *self.state.columns]
+        schema = require(table, frame=columns)
+        return self._merged(
+            gather(read_batches(table, columns), self.label, self.features), schema, self.state.calibration
+        )
 
     def _require_mergeable(self) -> None:
         if fixed := [feature.column for feature in self.features if not feature.mergeable]:
@@ -415,9 +336,12 @@ class NaiveBayes:
             )
 
     def _merged(self, more: Statistics, schema: pl.Schema, calibration: Calibration | None) -> "NaiveBayes":
-        statistics = Statistics.merged([self._statistics, more], self.label, self.features)
+        statistics = Statistics.merged([self.state.statistics, more], self.label, self.features)
         statistics.check(self.label, self.features, schema)
-        return dataclasses.replace(self, _statistics=statistics, _calibration=calibration, _tuning=None)
+        features = tuple(each.resumed(found) for each, found in zip(self.features, statistics.features, strict=True))
+        return NaiveBayes(
+            State(self.label, features, statistics, self.state.prior, self.state.count_columns, calibration)
+        )
 
     def with_params(self, *, column: str | None = None, **settings: Any) -> "NaiveBayes":
         """The model that other settings would have given: `alpha`, `min_count`, `ddof`, `adjust` or `prior`.
@@ -432,8 +356,8 @@ class NaiveBayes:
         >>> model.with_params(alpha=0.5).likelihoods()["likelihood"].to_list()
         [0.25, 0.75, 0.75, 0.25]
         """
-        prior = check_prior(settings.pop("prior", self._prior), self.features)
-        chosen = self.features if column is None else [self.features[self._place(column)]]
+        prior = check_prior(settings.pop("prior", self.state.prior), self.features)
+        chosen = self.features if column is None else [self.features[self.state.place(column)]]
         allowed = dict.fromkeys(name for feature in chosen for name in feature.adjustable)
         if wrong := [name for name in settings if name not in allowed]:
             raise ValueError(
@@ -441,7 +365,7 @@ class NaiveBayes:
                 "For anything else, fit again."
             )
         features = tuple(feature.adjusted(settings) if feature in chosen else feature for feature in self.features)
-        return NaiveBayes(self.label, features, self._statistics, prior, self._count_columns)
+        return NaiveBayes(State(self.label, features, self.state.statistics, prior, self.state.count_columns))
 
     def save(self, path: PathLike) -> None:
         """Write the model, with its tokenizers, to one file for `load`. A failed save leaves an old file whole.
@@ -450,6 +374,16 @@ class NaiveBayes:
         --------
         >>> tn.naive_bayes(tn.datasets.iris(), "species").save(folder / "iris.tidynb")
         """
-        from tidynb.models.storage import save
+        storage.save(self.state, path)
 
-        save(self, path)
+
+def load(path: PathLike) -> NaiveBayes:
+    """Read a model that `NaiveBayes.save` wrote. The file holds only data, so loading runs no code.
+
+    Examples
+    --------
+    >>> tn.naive_bayes(tn.datasets.iris(), "species").save(folder / "iris.tidynb")
+    >>> tn.load(folder / "iris.tidynb").classes
+    ['setosa', 'versicolor', 'virginica']
+    """
+    return NaiveBayes(storage.load(path))

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Floats
-from tidynb._checks import listing, warn
-from tidynb._labels import probability_columns
+from tidynb._core.checks import listing, warn
+from tidynb._core.labels import probability_columns
+from tidynb._engine.arrays import Floats
 from tidynb.models.feature import Scores
 
 
@@ -34,32 +34,25 @@ def posterior_schema(classes: pl.Series) -> dict[str, pl.DataType]:
     return {"predicted": classes.dtype, **probabilities, "n_known": pl.Int64()}
 
 
-def best_class(log: Floats, top: Floats) -> NDArray[np.uint32]:
-    """The first class with the top score. `argmax` along this axis would copy the scores, and take longer."""
-    if len(log) > 32:
-        return np.asarray(log.argmax(axis=0), np.uint32)
-    best, before = np.zeros(log.shape[1], np.uint8), np.ones(log.shape[1], np.bool_)
-    for scores in log[:-1]:
-        before &= scores != top
-        best += before
-    return best.astype(np.uint32)
-
-
-def posterior(scores: Scores, classes: pl.Series, calibration: Calibration | None) -> pl.DataFrame:
-    """`predicted`, a probability per class and `n_known`. The scores are used up."""
+def to_probabilities(scores: Scores, calibration: Calibration | None) -> NDArray[np.intp]:
+    """Turn the scores into probabilities in place. Give each row's first best class, or -1 if none is possible."""
     p, top = scores.log, scores.log.max(axis=0)
-    impossible = np.isneginf(top)
-    predicted = classes.gather(best_class(p, top))
+    best = np.where(np.isneginf(top), -1, p.argmax(axis=0))
     with np.errstate(invalid="ignore"):
         p -= top
     if calibration:
         p *= calibration.factor(scores.known)
     np.exp(p, out=p)
     p /= p.sum(axis=0)
-    table = pl.DataFrame(dict(zip(posterior_schema(classes), [predicted, *p, scores.known], strict=True)))
-    if impossible.any():
-        return table.with_columns(pl.when(pl.Series(~impossible)).then(pl.exclude("n_known")))
-    return table
+    return best
+
+
+def posterior(probabilities: Scores, best: NDArray[np.intp], classes: pl.Series) -> pl.DataFrame:
+    """`predicted`, a probability per class and `n_known`."""
+    table = pl.DataFrame(probabilities.log.T, probability_columns(classes), orient="row")
+    predicted = classes.gather(np.maximum(best, 0).astype(np.uint32)).alias("predicted")
+    table = pl.DataFrame([predicted, *table, pl.Series("n_known", probabilities.known)])
+    return table.with_columns(pl.when(pl.Series(best >= 0)).then(pl.exclude("n_known"))) if (best < 0).any() else table
 
 
 #: Takes the rows that no class could have, and the values that training never saw, by column.

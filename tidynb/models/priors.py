@@ -5,10 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from tidynb._arrays import Floats
-from tidynb._checks import check_number, listing
+from tidynb._core.checks import check_number, listing
+from tidynb._engine.arrays import Floats
 from tidynb.models.feature import Feature
 
 Prior: TypeAlias = Literal["uniform"] | Mapping[Any, float] | None
@@ -18,7 +17,7 @@ def check_prior(prior: object, features: Sequence[Feature]) -> Prior:
     """The prior as a value of our own, as far as it can be checked without the classes."""
     if prior is None:
         return None
-    if features[0].stands_alone:
+    if features and features[0].stands_alone:
         raise ValueError(f"{features[0].family} scores are not likelihoods, so they take no `prior`. Leave it out.")
     if isinstance(prior, str) and prior == "uniform":
         return "uniform"
@@ -36,10 +35,10 @@ def distribution(argument: str, shares: Mapping[Any, float]) -> dict[Any, float]
     return checked
 
 
-def prior_shares(prior: Prior, classes: pl.Series, sizes: NDArray[np.int64], features: Sequence[Feature]) -> Floats:
+def prior_shares(prior: Prior, classes: pl.Series, sizes: Floats, features: Sequence[Feature]) -> Floats:
     if isinstance(prior, Mapping):
-        names = classes.to_list()
-        if unknown := [name for name in prior if name not in set(names)]:
+        names = dict.fromkeys(classes)
+        if unknown := [name for name in prior if name not in names]:
             raise ValueError(f"`prior` names {listing(unknown)}, but the classes are {listing(names, most=30)}.")
         if missing := [name for name in names if name not in prior]:
             raise ValueError(f"`prior` lacks {listing(missing)}. Give every class its share.")

@@ -1,34 +1,37 @@
 """The tables that a model makes about itself."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import Floats, Ints
-from tidynb._checks import listing
-from tidynb._frames import pull
-from tidynb.models.scoring import prior_scores
-from tidynb.models.terms import TermLikelihoods, entry_rows
-from tidynb.tables.counting import top_n
-
-if TYPE_CHECKING:
-    from tidynb.models.model import NaiveBayes
+from tidynb._core.checks import MAX_ROWS, listing
+from tidynb._core.frames import pull
+from tidynb._engine.arrays import Floats, Ints
+from tidynb.models.families.terms import TermLikelihoods
+from tidynb.models.feature import Scores
+from tidynb.models.predict import log_prior
+from tidynb.models.state import State
+from tidynb.tables.document_terms import entry_rows
+from tidynb.tables.top_n import top_n
 
 PRIOR = "(prior)"
 
 
-def named(model: "NaiveBayes", table: pl.DataFrame) -> pl.DataFrame:
-    """Class numbers as the labels that they stand for, and counts as integers unless they are weights."""
+def named(model: State, table: pl.DataFrame) -> pl.DataFrame:
+    """Class codes as the labels that they stand for, and counts as integers unless they are weights."""
     if "n" in table.columns and (table["n"] % 1 == 0).all():
         table = table.cast({"n": pl.Int64})
-    return table.with_columns(label=model._statistics.classes.gather(table["label"]))
+    return table.with_columns(label=model.classes.gather(table["label"]))
 
 
-def tidy(model: "NaiveBayes") -> pl.DataFrame:
+def priors(model: State) -> pl.DataFrame:
+    return named(model, pl.DataFrame({"n": model.statistics.sizes, "prior": model.shares}).with_row_index("label"))
+
+
+def tidy(model: State) -> pl.DataFrame:
     tables = []
-    for feature, likelihoods in zip(model.features, model._likelihoods, strict=True):
+    for feature, likelihoods in zip(model.features, model.likelihoods, strict=True):
         table = likelihoods.table().rename({"likelihood": "estimate"}, strict=False)
         if "term" not in table.columns:
             table = table.unpivot(index=["label", "n"], variable_name="term", value_name="estimate")
@@ -38,28 +41,27 @@ def tidy(model: "NaiveBayes") -> pl.DataFrame:
     return pl.concat(tables, how="vertical_relaxed")
 
 
-def glance(model: "NaiveBayes") -> pl.DataFrame:
+def glance(model: State) -> pl.DataFrame:
     row = {
-        "n": int(model._statistics.sizes.sum()),
-        "n_classes": len(model._statistics.classes),
+        "n": priors(model)["n"].sum(),
+        "n_classes": len(model.classes),
         "n_features": len(model.features),
-        "n_terms": sum(part.counts.size for part in model._likelihoods if isinstance(part, TermLikelihoods)),
+        "n_terms": sum(part.vocabulary for part in model.likelihoods if isinstance(part, TermLikelihoods)),
         "families": ", ".join(dict.fromkeys(feature.family for feature in model.features)),
     }
     return pl.DataFrame([row])
 
 
-def top_terms(model: "NaiveBayes", places: Sequence[int], most: int) -> pl.DataFrame:
+def top_terms(model: State, places: Sequence[int], most: int) -> pl.DataFrame:
     tables = []
     for place in places:
-        if not isinstance(likelihoods := model._likelihoods[place], TermLikelihoods):
+        if not isinstance(likelihoods := model.likelihoods[place], TermLikelihoods):
             continue
-        counts = likelihoods.counts
-        n, term, label = counts.matrix.data, entry_rows(counts.matrix), counts.matrix.indices
-        tokens, added = counts.per_class[label], counts.size / 2
+        n, term, label = likelihoods.n.data, entry_rows(likelihoods.n), likelihoods.n.indices
+        tokens, added = likelihoods.per_class[label], likelihoods.vocabulary / 2
         here = (n + 0.5) / (tokens + added)
-        elsewhere = (counts.per_term[term] - n + 0.5) / (counts.per_class.sum() - tokens + added)
-        table = pl.DataFrame({"term": likelihoods.vocabulary.terms.gather(term), "n": n}).select(
+        elsewhere = (likelihoods.per_term[term] - n + 0.5) / (likelihoods.per_class.sum() - tokens + added)
+        table = pl.DataFrame({"term": likelihoods.terms.gather(term), "n": n}).select(
             label=label,
             feature=pl.lit(model.features[place].column),
             term="term",
@@ -78,22 +80,30 @@ def top_terms(model: "NaiveBayes", places: Sequence[int], most: int) -> pl.DataF
     )
 
 
-def explain(model: "NaiveBayes", frame: pl.DataFrame) -> pl.DataFrame:
-    classes, scores = len(model._statistics.classes), prior_scores(model, frame.height)
+def _check_size(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise ValueError(f"explain would make {rows:,} rows, and the limit is {MAX_ROWS:,}. Pass fewer rows at a time.")
+
+
+def explain(model: State, frame: pl.DataFrame) -> pl.DataFrame:
+    classes = len(model.classes)
+    _check_size(frame.height * (len(model.features) + 1) * classes)
+    scores = Scores.zeros(classes, frame.height)
     # Complement scores have no prior, so theirs is 0.
-    prior = scores.log * (not model.features[0].stands_alone) + 0.0
+    prior = scores.log + (0 if model.features[0].stands_alone else log_prior(model))
     no_terms = pl.Series(dtype=pl.String).extend_constant(None, frame.height)
     found: list[tuple[str, Ints, pl.Series, Floats]] = [(PRIOR, np.arange(frame.height), no_terms, prior)]
-    for feature, likelihoods in zip(model.features, model._likelihoods, strict=True):
+    for feature, likelihoods in zip(model.features, model.likelihoods, strict=True):
         values = feature.read(pull(frame, feature.column))
         found.append((feature.column, *likelihoods.contributions(values, classes)))
-        if model._calibration:
+        _check_size(sum(each[3].size for each in found))
+        if model.calibration:
             likelihoods.score(likelihoods.prepare(values, {}), scores)
 
     names, rows, terms, logs = zip(*found, strict=True)
     row, contribution = np.concatenate(rows).astype(np.int64), np.hstack(logs)
-    if model._calibration:
-        contribution *= model._calibration.factor(scores.known)[row]
+    if model.calibration:
+        contribution *= model.calibration.factor(scores.known)[row]
     # By row, then by class, then in the order of the features and their terms.
     order = np.argsort((row * classes + np.arange(classes)[:, None]).ravel(), kind="stable")
     label, part = np.divmod(order, max(len(row), 1))

@@ -2,22 +2,25 @@
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Ints, factorize, take
-from tidynb._checks import listing, warn
-from tidynb._frames import Polars, cols, comparable, is_text, pull
-from tidynb._labels import check_spelling, class_numbers, classes_of, warn_unlabelled
-from tidynb._parallel import parallel_map
-from tidynb._streaming import folded, pieces
-from tidynb.models.feature import Feature
+from tidynb._core.checks import MAX_ROWS, listing, warn
+from tidynb._core.counts import check_counts
+from tidynb._core.frames import Polars, checked, cols, comparable, expression, is_text, private, pull, require_numeric
+from tidynb._core.labels import check_spelling, class_codes, classes_of, warn_unlabelled
+from tidynb._engine.arrays import Floats, take
+from tidynb._engine.codes import encode
+from tidynb._engine.lazy import batches, folded
+from tidynb._engine.threads import parallel_map
+from tidynb.models.feature import Feature, class_rows, label_matrix
 
+#: The column that `weighted` adds.
+WT = private("wt")
 MAX_CLASSES = 10_000
 # A lazy frame is read in batches of about this size, so that memory doesn't grow with the input.
 BATCH_BYTES = 2**25
@@ -25,32 +28,28 @@ BATCH_BYTES = 2**25
 
 @dataclasses.dataclass(frozen=True)
 class Statistics:
-    #: The distinct labels, in order. A class's number is its place here.
+    #: The distinct labels, in order. A class's code is its place here.
     classes: pl.Series
-    #: The rows of each class.
-    sizes: NDArray[np.int64]
+    #: The rows of each class, or their total weight.
+    sizes: Floats
     #: Each feature's raw statistics.
-    tables: tuple[pl.DataFrame, ...]
+    features: tuple[Any, ...]
     #: The rows that were left out because they have no label.
     unlabelled: int = 0
 
     @classmethod
     def of(cls, frame: pl.DataFrame, label: str, features: Sequence[Feature]) -> Self:
         """Aggregate one batch of rows."""
-        classes, numbers = read_labels(frame, label)
-        # Sorted by class, each group is one slice: that is quicker, and sums come out the same on every run.
-        shifted = (numbers + 1).astype(np.min_scalar_type(len(classes)))
-        order = np.argsort(shifted, kind="stable")
-        edges = np.searchsorted(shifted, np.arange(len(classes) + 1, dtype=shifted.dtype), "right", sorter=order)
-        order, sizes = order[edges[0] :], np.diff(edges)
-        labels = np.repeat(np.arange(len(classes), dtype=np.int32), sizes)
+        classes, codes = read_labels(frame, label)
+        labels = label_matrix(codes, len(classes), weights_of(frame))
+        rows, order = class_rows(labels), labels.indices.astype(np.intp)
 
-        def aggregate(feature: Feature) -> pl.DataFrame:
+        def aggregate(feature: Feature) -> Any:
             values = feature.read(take(pull(frame, feature.column), order))
-            return feature.aggregate(class_rows(labels, values))
+            return feature.aggregate(rows.hstack([values.alias("value")]), len(classes))
 
-        tables = tuple(parallel_map(aggregate, features, parallel=len(order) > 10_000))
-        return cls(classes, sizes, tables, len(numbers) - len(order))
+        found = tuple(parallel_map(aggregate, features, parallel=labels.nnz > 10_000))
+        return cls(classes, labels.sum(axis=1), found, len(codes) - labels.nnz)
 
     @classmethod
     def merged(cls, parts: Sequence[Self], label: str, features: Sequence[Feature]) -> Self:
@@ -60,47 +59,46 @@ class Statistics:
         dtype = _label_type(label, [part.classes for part in parts])
         classes = classes_of(pl.concat(part.classes.cast(dtype) for part in parts))
         _check_limit(label, classes)
-        places = [class_numbers(part.classes.cast(dtype), classes) for part in parts]
-        sizes = np.zeros(len(classes), np.int64)
-        np.add.at(sizes, np.concatenate(places), np.concatenate([part.sizes for part in parts]))
+        codes = [class_codes(part.classes.cast(dtype), classes) for part in parts]
+        sizes = np.bincount(np.concatenate(codes), np.concatenate([part.sizes for part in parts]), len(classes)) * 1.0
 
-        def merge(index: int) -> pl.DataFrame:
-            tables = [relabelled(part.tables[index], place) for part, place in zip(parts, places, strict=True)]
-            return features[index].merge(pl.concat(tables, how="vertical_relaxed"))
+        def merge(place: int) -> Any:
+            return features[place].merged([part.features[place] for part in parts], codes, len(classes))
 
-        tables = tuple(parallel_map(merge, range(len(features))))
-        return cls(classes, sizes, tables, sum(part.unlabelled for part in parts))
+        return cls(classes, sizes, tuple(parallel_map(merge, range(len(features)))), sum(p.unlabelled for p in parts))
 
     def check(self, label: str, features: Sequence[Feature], schema: pl.Schema) -> None:
         """Refuse training data that no model should be made of, and say what was left out."""
-        check_classes(label, self.classes, int(self.sizes.sum()))
-        for feature, table in zip(features, self.tables, strict=True):
-            feature.check(table, schema.get(feature.column))
+        # Fractional weights say nothing of how many rows there were.
+        check_classes(label, self.classes, MAX_ROWS if (self.sizes % 1).any() else int(self.sizes.sum()))
+        for feature, found in zip(features, self.features, strict=True):
+            feature.check(found, schema.get(feature.column))
         warn_unlabelled(label, self.unlabelled)
-        empty = [
-            feature.column
-            for feature, table in zip(features, self.tables, strict=True)
-            if table.height in table.null_count().row(0)
-        ]
-        if empty:
+        if empty := [feature.column for feature, found in zip(features, self.features, strict=True) if not len(found)]:
             warn(f"There is no value or token in {listing(empty)}, so the model can't use it.")
 
 
-def class_rows(labels: Ints, values: pl.Series) -> pl.DataFrame:
-    """What `Feature.aggregate` takes, from class numbers that are sorted."""
-    return pl.DataFrame([pl.Series("label", labels).set_sorted(), values.alias("value")])
+def weighted(table: Polars, wt: str | pl.Expr | None, *, keep_zeros: bool = False) -> Polars:
+    """The table with its checked weights in `WT`. A row of weight 0 is as if it weren't there."""
+    if wt is None:
+        return table
+    weights = expression(table, "wt", wt)
+    require_numeric(schema := table.lazy().select(weights).collect_schema(), wt=(name := schema.names()[0]))
+    weights = checked(weights.cast(pl.Float64), functools.partial(check_counts, name, kind="weights"))
+    table = table.with_columns(weights.alias(WT))
+    return table if keep_zeros else table.filter(pl.col(WT) > 0)
 
 
-def relabelled(table: pl.DataFrame, places: Ints) -> pl.DataFrame:
-    return table.with_columns(label=places.astype(np.int32).take(table["label"].to_numpy()))
+def weights_of(frame: pl.DataFrame) -> Floats | None:
+    return frame[WT].to_numpy() if WT in frame else None
 
 
 def read_labels(frame: pl.DataFrame, label: str) -> tuple[pl.Series, NDArray[np.int32]]:
-    """The classes, and the number of each row's, or -1."""
-    distinct, which = factorize(pull(frame, label))
+    """The classes, and the code of each row's, or -1."""
+    distinct, which = encode(pull(frame, label))
     classes = classes_of(distinct)
     _check_limit(label, classes)
-    return classes, class_numbers(distinct, classes).take(which)
+    return classes, class_codes(distinct, classes).take(which)
 
 
 def _check_limit(label: str, classes: pl.Series) -> None:
@@ -149,24 +147,16 @@ def batch_bytes(columns: int) -> int:
     return int(BATCH_BYTES * np.clip(columns / 5, 1, 4))
 
 
-def batches(table: Polars, columns: Sequence[str], *, whole: bool = False) -> Iterator[pl.DataFrame]:
-    """The columns in one pass, as one batch or more."""
-    selected = table.select(cols(columns))
+def read_batches(table: Polars, columns: Sequence[str], *, whole: bool = False) -> Iterator[pl.DataFrame]:
+    """The columns, and any weights, in one pass."""
+    selected = table.select(cols([*columns, *[WT] * (WT in table.collect_schema())]))
     if isinstance(selected, pl.DataFrame) or whole:
         return iter([selected.lazy().collect()])
-    return pieces(selected, batch_bytes(len(columns)))
+    return batches(selected, batch_bytes(len(columns)))
 
 
 def gather(frames: Iterator[pl.DataFrame], label: str, features: Sequence[Feature]) -> Statistics:
     """Aggregate batch after batch."""
     parts = map(functools.partial(Statistics.of, label=label, features=features), frames)
-    if len(first := list(itertools.islice(parts, 2))) == 1:
-        tables = (feature.condensed(table) for feature, table in zip(features, first[0].tables, strict=True))
-        return dataclasses.replace(first[0], tables=tuple(tables))
-    rest = itertools.chain(first, parts)
-    del first
-    return folded(
-        rest,
-        functools.partial(Statistics.merged, label=label, features=features),
-        lambda part: sum(table.height for table in part.tables),
-    )
+    merge = functools.partial(Statistics.merged, label=label, features=features)
+    return folded(parts, merge, lambda part: sum(map(len, part.features)))

@@ -12,25 +12,27 @@ from typing import Any
 
 import polars as pl
 
-from tidynb._checks import PathLike, as_path, check_number
-from tidynb._labels import classes_of
-from tidynb.models import families  # noqa: F401
-from tidynb.models.count_table import CountColumns
+from tidynb._core.checks import PathLike, as_path, check_number
+from tidynb._core.labels import classes_of
+from tidynb.models import families, format_1  # noqa: F401
 from tidynb.models.feature import FAMILIES, Feature
-from tidynb.models.model import NaiveBayes
 from tidynb.models.posterior import Calibration
 from tidynb.models.priors import check_prior
+from tidynb.models.state import CountColumns, State
 from tidynb.models.statistics import MAX_CLASSES, Statistics
 from tidynb.text.tokenizer import Tokenizer
 
-FORMAT, VERSION = "tidynb", 1
+FORMAT, VERSION = "tidynb", 2
 
 
-def save(model: NaiveBayes, path: PathLike) -> None:
+def save(model: State, path: PathLike) -> None:
     target = as_path(path).resolve()
     if target.is_dir() or not target.parent.is_dir():
         problem = "it is a folder" if target.is_dir() else f"the folder {target.parent} doesn't exist"
         raise OSError(f"Can't save to {path}: {problem}.")
+    # The rename below would replace a file that may not be written to.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise PermissionError(f"Can't save to {path}: the file is read-only.")
     members = _members(model)
     draft = target.with_name(f".{uuid.uuid4().hex}.tidynb")
     try:
@@ -47,21 +49,22 @@ def save(model: NaiveBayes, path: PathLike) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _members(model: NaiveBayes) -> dict[str, bytes]:
-    statistics, prior = model._statistics, model._prior
+def _members(model: State) -> dict[str, bytes]:
+    statistics, prior = model.statistics, model.prior
     about = {
         "format": FORMAT,
         "version": VERSION,
         "label": model.label,
         "features": [_describe(feature) for feature in model.features],
         "prior": [prior[name] for name in model.classes] if isinstance(prior, Mapping) else prior,
-        "count_columns": model._count_columns and dataclasses.asdict(model._count_columns),
-        "calibration": model._calibration and dataclasses.asdict(model._calibration),
+        "count_columns": model.count_columns and dataclasses.asdict(model.count_columns),
+        "calibration": model.calibration and dataclasses.asdict(model.calibration),
     }
     tables = {"classes": pl.DataFrame({"label": statistics.classes, "n": statistics.sizes})}
-    tables |= {f"feature-{place}": table.sort(pl.all()) for place, table in enumerate(statistics.tables)}
-    if model._tuning is not None:
-        tables["tuning"] = model._tuning
+    for place, (feature, found) in enumerate(zip(model.features, statistics.features, strict=True)):
+        tables |= {f"feature-{place}{ending}": table for ending, table in feature.tables(found).items()}
+    if model.tuning is not None:
+        tables["tuning"] = model.tuning
     members = {"model.json": json.dumps(about, indent=1).encode()}
     for name, table in tables.items():
         table.write_parquet(buffer := io.BytesIO())
@@ -81,15 +84,7 @@ def _describe(feature: Feature) -> dict[str, Any]:
     return {"family": feature.family, "column": feature.column, **settings}
 
 
-def load(path: PathLike) -> NaiveBayes:
-    """Read a model that `NaiveBayes.save` wrote. The file holds only data, so loading runs no code.
-
-    Examples
-    --------
-    >>> tn.naive_bayes(tn.datasets.iris(), "species").save(folder / "iris.tidynb")
-    >>> tn.load(folder / "iris.tidynb").classes
-    ['setosa', 'versicolor', 'virginica']
-    """
+def load(path: PathLike) -> State:
     with as_path(path).open("rb") as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -97,7 +92,9 @@ def load(path: PathLike) -> NaiveBayes:
             if about["format"] != FORMAT or about["version"] < 1:
                 raise ValueError("it is of another format")
             if about["version"] <= VERSION and all(each["family"] in FAMILIES for each in about["features"]):
-                return _model(about, archive)
+                names = [name for name in archive.namelist() if name.endswith(".parquet")]
+                tables = {name.removesuffix(".parquet"): pl.read_parquet(_read(archive, name)) for name in names}
+                return _model(*format_1.upgraded(about, tables) if about["version"] == 1 else (about, tables))
         except (Exception, pl.exceptions.PanicException) as error:
             raise ValueError(
                 f"{path} is not a tidynb model, or is truncated or damaged ({type(error).__name__}: {error})."
@@ -115,19 +112,20 @@ def _read(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read(name)
 
 
-def _model(about: dict[str, Any], archive: zipfile.ZipFile) -> NaiveBayes:
-    def table(name: str) -> pl.DataFrame:
-        return pl.read_parquet(_read(archive, f"{name}.parquet"))
-
-    classes, sizes = table("classes").select("label", pl.col("n").cast(pl.Int64))
+def _model(about: dict[str, Any], tables: dict[str, pl.DataFrame]) -> State:
+    classes, sizes = tables["classes"].select("label", pl.col("n").cast(pl.Float64))
     if not (2 <= len(classes) <= MAX_CLASSES and classes.equals(classes_of(classes))):
         raise ValueError("the classes are not distinct and in order")
-    if not (sizes > 0).fill_null(False).all():
+    if not ((sizes > 0) & sizes.is_finite()).fill_null(False).all():
         raise ValueError("a class has no rows")
-    features = tuple(_feature(**each) for each in about["features"])
-    tables = tuple(table(f"feature-{place}") for place in range(len(features)))
-    for feature, statistics in zip(features, tables, strict=True):
-        _check_table(feature, statistics, len(classes))
+    features, statistics = [], []
+    for place, description in enumerate(about["features"]):
+        feature, name = _feature(**description), f"feature-{place}"
+        own = {key.removeprefix(name): table for key, table in tables.items() if f"{key}-".startswith(f"{name}-")}
+        for table in own.values():
+            _check_table(feature, table, len(classes))
+        statistics.append(feature.restored(own, len(classes)))
+        features.append(feature.resumed(statistics[-1]))
     if not features or not all(isinstance(name, str) for name in (about["label"], *(f.column for f in features))):
         raise ValueError("the columns have no names")
 
@@ -135,14 +133,14 @@ def _model(about: dict[str, Any], archive: zipfile.ZipFile) -> NaiveBayes:
     if calibration:
         check_number("temperature", calibration["temperature"], strict=True)
         check_number("exponent", calibration["exponent"], -10, 10)
-    return NaiveBayes(
+    return State(
         about["label"],
-        features,
-        Statistics(classes, sizes.to_numpy(), tables),
+        tuple(features),
+        Statistics(classes, sizes.to_numpy(), tuple(statistics)),
         check_prior(dict(zip(classes, prior, strict=True)) if isinstance(prior, list) else prior, features),
         names and CountColumns(**names),
         calibration and Calibration(**calibration),
-        table("tuning") if "tuning.parquet" in archive.namelist() else None,
+        tables.get("tuning"),
     )
 
 
@@ -154,13 +152,14 @@ def _feature(family: str, **fields: Any) -> Feature:
 
 def _check_table(feature: Feature, table: pl.DataFrame, classes: int) -> None:
     """scipy trusts its indices, so a class number out of range must never reach it."""
-    numbers = table.drop("term", strict=False).cast(pl.Float64)
-    counts = numbers.drop("mean", "value", strict=False)
+    strings = [name for name in ("term", "word", "stem") if name in table]
+    numbers = table.drop(strings).cast(pl.Float64)
+    labels = table.get_column("label", default=pl.Series([0]))
     if not (
-        table["label"].dtype.is_integer()
-        and table.schema.get("term", pl.String) == pl.String
+        all(table[name].dtype == pl.String and not table[name].has_nulls() for name in strings)
         and all(column.is_finite().fill_null(False).all() for column in numbers)
-        and all((column >= 0).all() for column in counts)
-        and (table["label"] < classes).all()
+        and all((column >= 0).all() for column in numbers.drop("mean", "value", strict=False))
+        and labels.dtype.is_integer()
+        and (labels < classes).all()
     ):
         raise ValueError(f"the statistics of {feature.column!r} are impossible")

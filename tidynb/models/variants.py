@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tidynb._checks import check_choice, listing
+from tidynb._core.checks import check_choice, listing
 from tidynb.models import families
+from tidynb.models.families.numeric import NumericFeature
+from tidynb.models.families.text import TextFeature
 from tidynb.models.feature import FAMILIES, Feature
 from tidynb.models.inference import check_combination
-from tidynb.models.numeric import NumericFeature
-from tidynb.models.text import TextFeature
 
 #: The settings that change a family, and the features that each is for.
 FAMILY_SETTINGS: dict[str, type] = {"family": TextFeature, "numeric": NumericFeature}

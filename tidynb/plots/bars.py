@@ -6,14 +6,15 @@ from typing import Any
 import plotnine as p9
 import polars as pl
 
-from tidynb._checks import check_flag, check_whole
-from tidynb._frames import Frame, Polars, as_polars, col, require_numeric, require_one, widened
-from tidynb._labels import blank_as_null, check_label_type
+from tidynb._core.checks import check_flag, check_whole
+from tidynb._core.frames import Frame, Polars, as_polars, col, require_numeric, require_one, widened
+from tidynb._core.labels import blank_as_null, check_label_type
 from tidynb.models.model import NaiveBayes
 from tidynb.plots import style
 from tidynb.plots.lettering import Lettering, literal
 from tidynb.plots.reorder import reorder_within, scale_x_reordered
-from tidynb.tables.counting import count, top_n
+from tidynb.tables.count import count
+from tidynb.tables.top_n import top_n
 
 _BAR, _PLOT_WIDTH = 0.2, 2.3
 

@@ -6,13 +6,13 @@ import numpy as np
 import plotnine as p9
 import polars as pl
 
-from tidynb._checks import check_whole, listing
-from tidynb._frames import Frame, as_polars
+from tidynb._core.checks import check_whole, listing
+from tidynb._core.frames import Frame, as_polars
 from tidynb.plots import style
 from tidynb.plots.bars import diverging, totals
 from tidynb.plots.lettering import Lettering, literal, literals
 from tidynb.plots.placing import place_labels
-from tidynb.tables.counting import top_n
+from tidynb.tables.top_n import top_n
 
 # The figure is square, and the axes and legend leave at least this much of it to the panel.
 _FIGURE, _PANEL = 7.6, 6.3

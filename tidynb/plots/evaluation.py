@@ -7,8 +7,8 @@ import numpy as np
 import plotnine as p9
 import polars as pl
 
-from tidynb._frames import Frame, Polars, as_polars
-from tidynb._labels import PROBABILITY_PREFIX
+from tidynb._core.frames import Frame, Polars, as_polars
+from tidynb._core.labels import PROBABILITY_PREFIX
 from tidynb.evaluate.confusion import ConfusionMatrix, confusion_matrix
 from tidynb.evaluate.curves import calibration_curve, roc_curve
 from tidynb.plots import style

@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
-from tidynb._checks import listing, warn
+from tidynb._core.checks import listing, warn
 
 # Both come with matplotlib. The second draws a box for any character, which keeps matplotlib from warning of each.
 _BASE, _BOXES = "DejaVu Sans", "Last Resort High-Efficiency"

@@ -5,22 +5,23 @@ import plotnine as p9
 import polars as pl
 from scipy.special import betaincinv, betaln, expit, rel_entr, softmax, xlog1py, xlogy
 
-from tidynb._checks import check_whole, listing
-from tidynb._frames import Frame
+from tidynb._core.checks import check_whole, listing
+from tidynb._core.frames import Frame
 from tidynb.models.bayes import beta_binomial
-from tidynb.models.model import NaiveBayes, Texts
-from tidynb.models.numeric import NumericFeature, NumericLikelihoods
+from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods
+from tidynb.models.families.terms import TermLikelihoods
+from tidynb.models.families.text import TextFeature
+from tidynb.models.model import NaiveBayes
+from tidynb.models.predict import Plain, collected
 from tidynb.models.reports import PRIOR
-from tidynb.models.terms import TermLikelihoods
-from tidynb.models.text import TextFeature
 from tidynb.plots import style
 from tidynb.plots.bars import diverging
 from tidynb.plots.lettering import Lettering, literal, literals, shown
-from tidynb.tables.counting import top_n
+from tidynb.tables.top_n import top_n
 
 
 def plot_likelihoods(model: NaiveBayes, column: str | None = None, *, n: int = 15) -> p9.ggplot:
-    """A feature's distribution in each class: densities for numbers, and bars for words, categories and counts.
+    """A feature's distribution in each class: densities for numbers, and bars for words, categories and likelihoods.
 
     Parameters
     ----------
@@ -38,8 +39,8 @@ def plot_likelihoods(model: NaiveBayes, column: str | None = None, *, n: int = 1
     style.require_few(len(model.classes), style.MAX_PANELS, "classes")
     all_smooth = all(isinstance(each, NumericFeature) and not each.discrete for each in model.features)
     together = column is None and all_smooth and len(model.classes) <= len(style.PALETTE)
-    places = list(range(len(model.features))) if together else [model._place(column)]
-    first = model._likelihoods[places[0]]
+    places = list(range(len(model.features))) if together else [model.state.place(column)]
+    first = model.state.likelihoods[places[0]]
     if isinstance(first, TermLikelihoods):
         return _term_bars(model, places[0], first, n)
     return _densities(model, places)
@@ -51,23 +52,20 @@ def _require_model(model: object) -> None:
 
 
 def _term_bars(model: NaiveBayes, place: int, likelihoods: TermLikelihoods, n: int) -> p9.ggplot:
-    feature, counts = model.features[place], likelihoods.counts
+    feature = model.features[place]
     # The candidates are the commonest terms, so that a large vocabulary is never made dense.
-    terms = np.flatnonzero(counts.used)
-    common = pl.DataFrame(
-        {"term": likelihoods.vocabulary.terms.gather(terms), "number": terms, "n": counts.per_term[terms]}
-    )
+    terms = np.flatnonzero(likelihoods.used)
+    common = pl.DataFrame({"term": likelihoods.terms.gather(terms), "number": terms, "n": likelihoods.per_term[terms]})
     common = top_n(common, 2000, "n", with_ties=False)
     style.require_rows(common, f"{feature.column!r} has no term")
     terms = common["number"].to_numpy()
-    observed = counts.dense(terms)
-    p = likelihoods.likelihood(observed, terms)
+    observed, p = likelihoods.dense(terms)
     # The G statistic: how far each term's counts are from one rate for all classes.
-    expected = np.outer(counts.per_class / counts.per_class.sum(), counts.per_term[terms])
+    expected = np.outer(likelihoods.per_class / likelihoods.per_class.sum(), likelihoods.per_term[terms])
     chosen = np.argsort(-rel_entr(observed, expected).sum(axis=0), kind="stable")[:n]
     chosen = chosen[np.lexsort([-p[:, chosen].max(axis=0), p[:, chosen].argmax(axis=0)])][::-1]
     label, term = np.indices((len(p), len(chosen))).reshape(2, -1)
-    names = style.categories(model._statistics.classes)
+    names = style.categories(model.state.classes)
     data = pl.DataFrame(
         {
             "label": names.gather(label),
@@ -97,10 +95,10 @@ def _term_bars(model: NaiveBayes, place: int, likelihoods: TermLikelihoods, n: i
 
 
 def _densities(model: NaiveBayes, places: list[int]) -> p9.ggplot:
-    names, tables = style.categories(model._statistics.classes), []
+    names, tables = style.categories(model.state.classes), []
     discrete = isinstance(first := model.features[places[0]], NumericFeature) and first.discrete
     for place in places:
-        if isinstance(likelihoods := model._likelihoods[place], NumericLikelihoods) and likelihoods.informative:
+        if isinstance(likelihoods := model.state.likelihoods[place], NumericLikelihoods) and likelihoods.informative:
             x = likelihoods.support()
             label, at = np.indices((len(names), len(x))).reshape(2, -1)
             table = pl.DataFrame(
@@ -137,7 +135,7 @@ def _densities(model: NaiveBayes, places: list[int]) -> p9.ggplot:
 
 
 def plot_explanation(
-    model: NaiveBayes, frame: Frame | Texts, row: int = 0, *, against: object = None, n: int = 15
+    model: NaiveBayes, frame: Frame | Plain, row: int = 0, *, against: object = None, n: int = 15
 ) -> p9.ggplot:
     """Why a document got its class: what each term adds to the log odds of that class against the runner-up.
 
@@ -156,7 +154,7 @@ def plot_explanation(
     >>> plot = tn.plot_explanation(tn.naive_bayes(iris, "species"), iris, row=70)
     """
     _require_model(model)
-    n, rows = check_whole("n", n, most=style.MAX_BARS), model._rows(frame)
+    n, rows = check_whole("n", n, most=style.MAX_BARS), collected(model.state, frame)
     style.require_rows(rows, "`frame` has no rows")
     parts = model.explain(rows.slice(check_whole("row", row, least=0, most=rows.height - 1), 1))
     logs = parts["contribution"].to_numpy().reshape(len(model.classes), -1)
@@ -174,7 +172,7 @@ def plot_explanation(
     def name(feature: str, term: str | None) -> str:
         if term is None:
             return PRIOR if feature == PRIOR else "(absent terms)"
-        kind = model.features[model._place(feature)]
+        kind = model.features[model.state.place(feature)]
         is_text, term = (
             isinstance(kind, TextFeature),
             term.removesuffix(".0") if isinstance(kind, NumericFeature) else term,

@@ -5,12 +5,12 @@ import numpy as np
 import plotnine as p9
 import polars as pl
 
-from tidynb._checks import check_whole, listing
-from tidynb._frames import Frame, as_polars, col, require_numeric, require_one
+from tidynb._core.checks import check_whole, listing
+from tidynb._core.frames import Frame, as_polars, col, require_numeric, require_one
 from tidynb.plots import style
 from tidynb.plots.lettering import Lettering, literal, literals
 from tidynb.plots.placing import Places, place_labels
-from tidynb.tables.counting import top_n
+from tidynb.tables.top_n import top_n
 
 # In inches: the length of a link, and the room around each connected group.
 _LINK, _MARGIN = 0.6, (0.55, 0.3)

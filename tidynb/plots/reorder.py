@@ -6,7 +6,7 @@ from typing import Any
 import plotnine as p9
 import polars as pl
 
-from tidynb._frames import Columns, col, cols, names_of
+from tidynb._core.frames import Columns, col, cols, names_of
 from tidynb.plots.lettering import literal
 
 # plotnine sorts strings, so each one starts with its rank. A fixed width needs no separator that a word could hold.

@@ -5,7 +5,7 @@ from typing import Any
 import plotnine as p9
 import polars as pl
 
-from tidynb._checks import check_choice
+from tidynb._core.checks import check_choice
 from tidynb.models.model import NaiveBayes
 from tidynb.plots import style
 from tidynb.plots.lettering import Lettering, literals

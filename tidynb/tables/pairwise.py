@@ -7,15 +7,17 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tidynb._checks import MAX_ROWS, check_flag
-from tidynb._frames import F, Foreign, as_polars, checked, col, like, pull, require_numeric, require_one
-from tidynb._parallel import parallel_map
-from tidynb._streaming import at_once
-from tidynb.tables.cells import Array, check_counts, identifiers
+from tidynb._core.checks import MAX_ROWS, check_flag
+from tidynb._core.counts import check_counts, identifiers
+from tidynb._core.frames import F, Foreign, as_polars, checked, col, like, pull, require_numeric, require_one
+from tidynb._engine.lazy import at_once
+from tidynb._engine.threads import parallel_map
 from tidynb.tables.sparse import cast_sparse
 
+Array: TypeAlias = NDArray[Any]
 #: From the matrix of items by features: the two matrices to multiply, and the value of a pair from their product.
 Measure: TypeAlias = Callable[[csr_array], tuple[csr_array, csr_array, Callable[[Array, Array, Array], Array]]]
 

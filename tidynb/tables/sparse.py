@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, issparse
 
-from tidynb._arrays import factorize
-from tidynb._checks import listing
-from tidynb._frames import Frame, as_arrow, as_polars, comparable, pull, require_numeric, require_one, widened
-from tidynb.tables.cells import identifiers
+from tidynb._core.checks import listing
+from tidynb._core.counts import identifiers
+from tidynb._core.frames import Frame, as_arrow, as_polars, comparable, pull, require_numeric, require_one, widened
+from tidynb._engine.codes import encode
 
 
 class NamedMatrix(NamedTuple):
@@ -90,7 +90,7 @@ def cast_sparse(
 
 def _numbered(values: pl.Series, name: str, given: Iterable[Any] | None, argument: str) -> tuple[pl.Series, pl.Series]:
     """The names, and the place of each value among them."""
-    distinct, which = factorize(values, ordered=True)
+    distinct, which = encode(values, ordered=True)
     names = distinct.drop_nulls() if given is None else as_names(given, argument)
     if given is not None and (names.has_nulls() or names.is_duplicated().any()):
         wrong = names.filter(names.is_duplicated() | names.is_null()).unique().sort()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from tidynb._checks import check_choice
+from tidynb._core.checks import check_choice
 from tidynb.tables.sparse import NamedMatrix, as_names
 
 

@@ -6,16 +6,31 @@ from typing import Literal, TypeAlias, cast
 import numpy as np
 import polars as pl
 
-from tidynb._checks import check_choice, check_flag, check_number, check_whole
-from tidynb._frames import F, Foreign, Frame, as_polars, require, require_free
-from tidynb._streaming import at_once
-from tidynb.tables.cells import Array, Cells, count_columns, identifiers
+from tidynb._core.checks import check_choice, check_flag, check_number, check_whole
+from tidynb._core.counts import document_key, term_counts
+from tidynb._core.frames import Columns, F, Foreign, Frame, as_polars, col, require_free
+from tidynb._engine.codes import encode
+from tidynb._engine.lazy import at_once
+from tidynb._engine.threads import parallel_map
 
 Documents: TypeAlias = int | Frame | None
+#: Columns to add, one `with_columns` after another.
+Steps: TypeAlias = list[dict[str, pl.Expr]]
+
+# The formulas read a table of `term`, `document` and `n`. Rows may repeat a term in a document, so it also has the sum
+# of those in `cell`, and `is_first` for one of them.
+N, CELL, LENGTH, TOTAL, DOCS = map(pl.col, ["n", "cell", "length", "total", "docs"])
+_MARGINS = {
+    "length": N.sum().over("document"),
+    "total": N.sum().over("term"),
+    "docs": (pl.col("is_first") & (CELL > 0)).sum().over("term").cast(pl.Int64),
+}
 
 
-def bind_freq(frame: F | Foreign, term: str, document: str, n: str = "n") -> F:
+def bind_freq(frame: F | Foreign, term: str, document: Columns, n: str = "n") -> F:
     """Add `freq`, the row's share of its document; `total`, the term's count; and `docs`, its documents.
+
+    Here and in the other `bind_` verbs, `document` may be several columns, such as a book and its chapter.
 
     Examples
     --------
@@ -32,17 +47,14 @@ def bind_freq(frame: F | Foreign, term: str, document: str, n: str = "n") -> F:
     │ 2   ┆ fig  ┆ 2   ┆ 1.0  ┆ 5     ┆ 2    │
     └─────┴──────┴─────┴──────┴───────┴──────┘
     """
-
-    def weigh(cells: Cells) -> dict[str, Array]:
-        return {"freq": _share(cells.n, cells.length), "total": cells.total, "docs": cells.docs}
-
-    return _bind(frame, term, document, n, weigh, "bind_freq")
+    weights = {"freq": _share(N, LENGTH), "total": TOTAL, "docs": DOCS}
+    return _bind(frame, term, document, n, None, lambda _: [weights], "bind_freq")
 
 
 def bind_tf_idf(
     frame: F | Foreign,
     term: str,
-    document: str,
+    document: Columns,
     n: str = "n",
     *,
     scheme: Literal["tidytext", "sklearn"] = "tidytext",
@@ -76,24 +88,25 @@ def bind_tf_idf(
     └─────┴──────┴─────┴──────┴──────────┴──────────┘
     """
     check_choice("scheme", scheme, ["tidytext", "sklearn"])
-    all_documents = _counter(documents, document)
+    tf, idf = pl.col("tf"), pl.col("idf")
 
-    def as_tidytext(cells: Cells) -> dict[str, Array]:
-        tf, idf = _share(cells.n, cells.length), np.log(_share(all_documents(cells), cells.docs, otherwise=np.nan))
-        return {"tf": tf, "idf": idf, "tf_idf": np.where(cells.docs > 0, tf * idf, 0)}
+    def as_tidytext(all_documents: int) -> Steps:
+        first = {"tf": _share(N, LENGTH), "idf": (all_documents / DOCS).log().replace(np.inf, None)}
+        return [first, {"tf_idf": (tf * idf).fill_null(0)}]
 
-    def as_sklearn(cells: Cells) -> dict[str, Array]:
-        tf, idf = cells.n.astype(np.float64), np.log((1 + all_documents(cells)) / (1 + cells.docs)) + 1
-        norm = np.sqrt(cells.per_document(tf * cells.cell * idf**2))
-        return {"tf": tf, "idf": idf, "tf_idf": _share(tf * idf, norm)}
+    def as_sklearn(all_documents: int) -> Steps:
+        first = {"tf": N.cast(pl.Float64), "idf": ((1 + all_documents) / (1 + DOCS)).log() + 1}
+        return [first, {"tf_idf": _share(tf * idf, (tf * CELL * idf**2).sum().over("document").sqrt())}]
 
-    return _bind(frame, term, document, n, as_tidytext if scheme == "tidytext" else as_sklearn, "bind_tf_idf")
+    return _bind(
+        frame, term, document, n, documents, as_tidytext if scheme == "tidytext" else as_sklearn, "bind_tf_idf"
+    )
 
 
 def bind_bm25(
     frame: F | Foreign,
     term: str,
-    document: str,
+    document: Columns,
     n: str = "n",
     *,
     k1: float = 1.2,
@@ -128,18 +141,16 @@ def bind_bm25(
     └─────┴──────┴─────┴──────────┘
     """
     k1, b = check_number("k1", k1), check_number("b", b, high=1)
-    all_documents = _counter(documents, document)
 
-    def weigh(cells: Cells) -> dict[str, Array]:
-        everyone = all_documents(cells)
-        idf = np.log((everyone + 1) / (cells.docs + 0.5))  # The same as above, in fewer steps.
-        relative_length = cells.length * (everyone / (cells.n.sum() or 1))
-        return {"bm25": _share(idf * cells.n * (k1 + 1), cells.cell + k1 * (1 - b + b * relative_length))}
+    def weigh(all_documents: int) -> Steps:
+        idf = ((all_documents + 1) / (DOCS + 0.5)).log()  # The same as above, in fewer steps.
+        relative_length = _share(LENGTH * all_documents, N.sum())
+        return [{"bm25": _share(idf * N * (k1 + 1), CELL + k1 * (1 - b + b * relative_length))}]
 
-    return _bind(frame, term, document, n, weigh, "bind_bm25")
+    return _bind(frame, term, document, n, documents, weigh, "bind_bm25")
 
 
-def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *, uninformative: bool = False) -> F:
+def bind_log_odds(frame: F | Foreign, term: str, document: Columns, n: str = "n", *, uninformative: bool = False) -> F:
     """Add `log_odds` and `log_odds_weighted`: how much more a document, or class, uses a term than the rest.
 
     This is the estimate of Monroe, Colaresi and Quinn (2008), "Fightin' Words". With y the term's count and m
@@ -170,57 +181,60 @@ def bind_log_odds(frame: F | Foreign, term: str, document: str, n: str = "n", *,
     │ 2   ┆ fig  ┆ 2   ┆ 0.559616  ┆ 1.08128           │
     └─────┴──────┴─────┴───────────┴───────────────────┘
     """
-    check_flag("uninformative", uninformative)
-
-    def weigh(cells: Cells) -> dict[str, Array]:
-        y1, y, m1, m = cells.cell, cells.total, cells.length, float(cells.n.sum())
-        a, all_a = (1, cells.terms) if uninformative else (y, m)
-        here, elsewhere = (y1 + a).astype(np.float64), (y - y1 + a).astype(np.float64)
-        # A term that is never used, or is the only one, has no odds.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            odds = np.log(here / (m1 + all_a - here)) - np.log(elsewhere / (m - m1 + all_a - elsewhere))
-            return {"log_odds": odds, "log_odds_weighted": odds / np.sqrt(1 / here + 1 / elsewhere)}
-
-    return _bind(frame, term, document, n, weigh, "bind_log_odds")
+    y1, y, m1, m = (each.cast(pl.Float64) for each in (CELL, TOTAL, LENGTH, N.sum()))
+    terms = pl.col("term").filter("is_term").n_unique().cast(pl.Float64)
+    a, all_a = (pl.lit(1), terms) if check_flag("uninformative", uninformative) else (y, m)
+    here, elsewhere = y1 + a, y - y1 + a
+    odds = (here / (m1 + all_a - here) * (m - m1 + all_a - elsewhere) / elsewhere).log()
+    weighted = pl.col("log_odds") / (1 / here + 1 / elsewhere).sqrt()
+    # A term that is never used, or is the only one, has no odds.
+    steps: Steps = [{"log_odds": odds.fill_nan(None)}, {"log_odds_weighted": weighted}]
+    return _bind(frame, term, document, n, None, lambda _: steps, "bind_log_odds")
 
 
 def _bind(
-    frame: F | Foreign, term: str, document: str, n: str, weigh: Callable[[Cells], dict[str, Array]], function: str
+    frame: F | Foreign,
+    term: str,
+    document: Columns,
+    n: str,
+    documents: Documents,
+    weigh: Callable[[int], Steps],
+    function: str,
 ) -> F:
-    """Add the weights, with null for a NaN and where there is no term."""
+    """Add the columns that `weigh` gives for the number of documents, with null where there is no term."""
     table = as_polars(frame)
-    columns = count_columns(table, term, document, n)
+    key, counts = document_key(table, "document", document, term=term, n=n), term_counts(table, term, n)
+    added = [name for step in weigh(0) for name in step]
+    require_free(table.collect_schema(), added, function)
+    if hasattr(type(documents), "columns"):
+        listed = as_polars(documents, "documents")
+        given = listed.lazy().select(document_key(listed, "documents", document).n_unique())
+    else:
+        given = pl.LazyFrame([None if documents is None else check_whole("documents", documents, most=2**62)])
 
     def bound(rows: pl.DataFrame) -> pl.DataFrame:
-        terms, documents, counts = rows.select(each.alias(str(place)) for place, each in enumerate(columns))
-        weights = pl.DataFrame(weigh(Cells(terms, documents, counts)), nan_to_null=True)
-        require_free(rows.columns, weights.columns, function)
-        return rows.hstack(
-            weights.select(pl.when(terms.is_not_null()).then(pl.all())) if terms.has_nulls() else weights
-        )
+        cells, found = _cells(*rows.select(col(term).alias("term"), key.alias("key"), counts.alias("n")))
+        # A lazy table of documents isn't collected until there are rows to weigh.
+        if (all_documents := found if documents is None or not found else given.collect().item()) < found:
+            raise ValueError(f"`documents` gives fewer documents than column {document!r} has. Pass them all.")
+        for step in [_MARGINS, *weigh(all_documents)]:
+            cells = cells.with_columns(**step)
+        # The streaming engine would add up in an order that changes from run to run.
+        return rows.hstack(cells.select(pl.when("is_term").then(pl.col(added))).collect(engine="in-memory"))
 
     return cast(F, at_once(table, bound))
 
 
-def _counter(documents: Documents, document: str) -> Callable[[Cells], int]:
-    """A function for N. A lazy table of documents isn't collected until there are rows to weigh."""
-    if documents is None:
-        return lambda cells: cells.documents
-    if hasattr(type(documents), "columns"):
-        table = as_polars(documents, "documents")
-        require(table, documents=document)
-        total = table.lazy().select(identifiers(document).n_unique())
-    else:
-        total = pl.LazyFrame([check_whole("documents", documents, most=2**62)])
-
-    def counted(cells: Cells) -> int:
-        given: int = total.collect().item() if cells.documents else 0
-        if given < cells.documents:
-            raise ValueError(f"`documents` gives fewer documents than column {document!r} has. Pass them all.")
-        return given
-
-    return counted
+def _cells(terms: pl.Series, documents: pl.Series, n: pl.Series) -> tuple[pl.LazyFrame, int]:
+    """The table that the formulas read, and its number of documents."""
+    (_, term), (ids, document) = parallel_map(encode, [terms, documents], parallel=len(n) > 10_000)
+    cells = pl.LazyFrame({"term": term, "document": document, "n": n, "is_term": terms.is_not_null()})
+    pairs = np.sort(term.astype(np.int64) * len(ids) + document)
+    if (pairs[1:] != pairs[:-1]).all():  # As after `count`.
+        return cells.with_columns(cell=N, is_first=True), len(ids)
+    is_first = pl.struct("term", "document").is_first_distinct()
+    return cells.with_columns(cell=N.sum().over("term", "document"), is_first=is_first), len(ids)
 
 
-def _share(part: Array | int, whole: Array, otherwise: float = 0) -> Array:
-    return np.divide(part, whole, out=np.full(len(whole), otherwise, np.float64), where=whole > 0)
+def _share(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+    return (part / whole).fill_nan(0)

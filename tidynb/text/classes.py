@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import to_arrow, to_numpy
-from tidynb.text.tokens import Bytes
+from tidynb._engine.arrays import Bytes, look_up
 
 # Up to this share of bytes may start a longer character in text that is mostly ASCII.
 _MOSTLY_ASCII = 0.1
@@ -27,11 +26,11 @@ class CharacterClasses:
         # Filled in as characters turn up: to classify all of Unicode would cost every process half a second.
         self._known = np.zeros(0x110000, np.uint8)
         up_to_two_bytes = self._of_points(np.arange(0x800, dtype=np.uint32))
-        self._ascii = to_arrow(np.resize(up_to_two_bytes[:128], 256))
+        self._ascii = np.resize(up_to_two_bytes[:128], 256)
         first, second = np.divmod(np.arange(2**16), 256)
         points = np.where(first < 0x80, first, (first & 0x1F) << 6 | second & 0x3F)
         #: By a byte and the next: the class of a character of one or two bytes that starts there, and otherwise 0.
-        self._pairs = to_arrow(up_to_two_bytes[points] * ((first < 0x80) | (first >> 5 == 0b110)))
+        self._pairs = up_to_two_bytes[points] * ((first < 0x80) | (first >> 5 == 0b110))
 
     def of_bytes(self, data: Bytes) -> tuple[Bytes, set[int]]:
         """The class of each byte, and the classes that may occur outside ASCII. `data` must end in ASCII."""
@@ -40,11 +39,11 @@ class CharacterClasses:
             # Such as Cyrillic, Greek or Arabic: too many characters to decode one by one.
             pairs = data.astype(np.uint16) << 8
             pairs[:-1] |= data[1:]
-            classes = to_numpy(self._pairs.take(to_arrow(pairs))).copy()
+            classes = look_up(self._pairs, pairs).copy()
             classes[1:] += classes[:-1] * is_first[:-1]
             is_first = data >= 0xE0
         else:
-            classes = to_numpy(self._ascii.take(to_arrow(data)))
+            classes = look_up(self._ascii, data)
         if not len(firsts := np.flatnonzero(is_first)):
             return classes, set(self._kinds if is_dense else [])
         # UTF-8 keeps the top bits of a code point in its first byte, and six more in each of the others.

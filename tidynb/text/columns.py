@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from tidynb._frames import Polars, is_text, pull
+from tidynb._core.frames import Polars, is_text, pull
 
 
 def as_strings(values: pl.Series, name: str) -> pl.Series:

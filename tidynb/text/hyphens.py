@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from tidynb._shipped import shipped
+from tidynb._core.shipped import shipped
+from tidynb._engine.strings import lower_case
 from tidynb.text.columns import changed_where
-from tidynb.text.languages import lower_case
 
 _LINE_END = r"[ \t]*(?:\r\n|[\n\r\f])[ \t]*"
 _BREAK = f"-{_LINE_END}"

@@ -3,7 +3,8 @@
 import numpy as np
 from icu4py.breakers import BaseBreaker
 
-from tidynb.text.tokens import NEWLINE, Bytes, Positions, starts_character
+from tidynb._engine.arrays import Bytes
+from tidynb.text.tokens import NEWLINE, Positions, starts_character
 
 # Fixed, so that tokens don't depend on the machine. The C locale, for one, splits "u.s.a".
 LOCALE = "en_US"

@@ -7,16 +7,17 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from tidynb._checks import check_flag, check_whole
-from tidynb._frames import Columns, F, Foreign, as_polars, only, pull, require_free, require_one
-from tidynb._parallel import parallel_map
-from tidynb._streaming import piecewise
+from tidynb._core.checks import check_flag, check_whole
+from tidynb._core.frames import Columns, F, Foreign, as_polars, only, pull, require_free, require_one
+from tidynb._engine.lazy import by_batch
+from tidynb._engine.strings import compacted_on_writing
+from tidynb._engine.threads import parallel_map
 from tidynb.text.columns import require_text
 from tidynb.text.matching import Phrase, glob_phrases, regex_phrase, spans
 from tidynb.text.pipeline import checked_blocks, tokenize
 from tidynb.text.tokenizer import Tokenizer
-from tidynb.text.tokens import Positions, Tokens, compacted_on_writing
-from tidynb.text.unnest import PIECE_BYTES, collapsed
+from tidynb.text.tokens import Positions, Tokens
+from tidynb.text.unnest import BATCH_BYTES, collapsed
 
 _COLUMNS = ["position", "pre", "keyword", "post"]
 
@@ -86,7 +87,7 @@ def kwic(
         nested = rows.drop(only(input)).with_columns(position=pl.concat(found))
         return nested.explode("position", empty_as_null=False).unnest("position")
 
-    return cast(F, piecewise(table, search, reads=[input], writes=_COLUMNS, size=PIECE_BYTES * pl.thread_pool_size()))
+    return cast(F, by_batch(table, search, reads=[input], writes=_COLUMNS, size=BATCH_BYTES * pl.thread_pool_size()))
 
 
 def _matches(tokens: Tokens, phrases: list[Phrase], window: int) -> pl.Series:

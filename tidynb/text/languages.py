@@ -4,9 +4,9 @@ import functools
 import unicodedata
 
 import polars as pl
-import pyarrow.compute as pc
 
-from tidynb._checks import check_choice
+from tidynb._core.checks import check_choice
+from tidynb._engine.strings import lower_case
 from tidynb.text.columns import changed_where
 
 #: ISO 639-1 codes and English names: every language that has a stop list or a stemmer.
@@ -44,7 +44,6 @@ _SAME_LETTERS = {
     "ru": {"ё": "е", "Ё": "Е"},
 }
 _DOTLESS_I = ("tr", "az")
-_SAMPLE = 100
 
 _FRENCH, _CATALAN, _VOWEL = "(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'", "[dlmnst]'", "[aeiouàèéìíòóùú]"
 #: Where an apostrophe joins two words, and the same text with them apart.
@@ -70,15 +69,6 @@ def respelled(texts: pl.Series, language: str | None) -> pl.Series:
     if language in _OPTIONAL_MARKS:
         texts = texts.str.replace_all(_OPTIONAL_MARKS[language], "")
     return _replaced(texts, _SAME_LETTERS.get(language or "", {}))
-
-
-def lower_case(texts: pl.Series) -> pl.Series:
-    """`str.to_lowercase`. Outside ASCII, Arrow takes a quarter of the time, but it knows no final sigma."""
-    sample = texts.gather_every(len(texts) // _SAMPLE + 1)
-    if len(texts) < _SAMPLE or int(sample.str.len_chars().sum()) > 0.99 * sample.estimated_size():
-        return texts.str.to_lowercase()
-    texts = changed_where(texts, texts.str.contains("Σ|İ"), lambda rows: rows.str.to_lowercase())
-    return pl.Series(pc.utf8_lower(texts.to_arrow(compat_level=pl.CompatLevel.oldest())))
 
 
 def lowered(texts: pl.Series, language: str | None) -> pl.Series:

@@ -5,8 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from tidynb._checks import check_choice
-from tidynb._shipped import shipped
+from tidynb._core.checks import check_choice
+from tidynb._core.shipped import shipped
 from tidynb.text.languages import NAMES, language_code
 
 _NOT_SHIPPED = {"nrc": "NRC Emotion Lexicon", "loughran": "Loughran-McDonald dictionary"}

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import factorize
+from tidynb._engine.codes import encode
 from tidynb.text.kinds.patterns import compiled, translated
 from tidynb.text.normalize import normalized
 from tidynb.text.options import Options, spelled
@@ -60,7 +60,7 @@ def regex_phrase(pattern: str, options: Options, ignore_case: bool) -> Phrase:
 
 def spans(tokens: Tokens, phrases: Sequence[Phrase]) -> tuple[Positions, Positions]:
     """The first token of each match, and the one after its last, in order. No match spans two texts."""
-    distinct, codes = factorize(tokens.values)
+    distinct, codes = encode(tokens.values)
     found = [np.empty((0, 2), np.int64)]
     for phrase in phrases:
         first, *rest = (test(distinct).to_numpy() for test in phrase)

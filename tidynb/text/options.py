@@ -6,10 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
-from tidynb._checks import check_called, check_choice, check_flag, check_whole, listing
-from tidynb._frames import Frame, as_polars, require
+from tidynb._core.checks import check_called, check_choice, check_flag, check_whole, listing
+from tidynb._core.frames import Frame, as_polars, require
+from tidynb._engine.strings import lower_case
 from tidynb.text.kinds.patterns import compiled
-from tidynb.text.languages import NAMES, caseless, language_code, lower_case, lowered, respelled
+from tidynb.text.languages import NAMES, caseless, language_code, lowered, respelled
 from tidynb.text.normalize import normalized
 from tidynb.text.stemming import stemmer_language, stemmer_name
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from tidynb._checks import MAX_ROWS, listing
+from tidynb._core.checks import MAX_ROWS, listing
+from tidynb._engine.strings import compacted_on_writing
 from tidynb.text.columns import as_strings, changed_where
 from tidynb.text.hyphens import dehyphenated, without_soft_breaks
 from tidynb.text.kinds.characters import characters
@@ -22,9 +23,9 @@ from tidynb.text.markup import visible_text
 from tidynb.text.normalize import normalized, normalized_string
 from tidynb.text.options import Options, Splitter, in_lower_case, spelled
 from tidynb.text.stemming import stems
-from tidynb.text.tokens import Tokens, blocks, compacted_on_writing
+from tidynb.text.tokens import Tokens, blocks
 
-MAX_TEXT_BYTES = 500_000_000
+MAX_TEXT_BYTES = 100_000_000
 # Small enough that a block's working arrays stay in the processor's cache.
 BLOCK_BYTES = 2**21
 
@@ -49,9 +50,13 @@ def token_lists(texts: pl.Series, options: Options) -> pl.Series:
 
 def tokenize(texts: pl.Series, options: Options) -> Tokens:
     """All the steps, for one block of Strings."""
-    tokens = members(texts, options)
+    return joined(members(texts, options), options)
+
+
+def joined(tokens: Tokens, options: Options) -> Tokens:
+    """The n-grams of the tokens, if the options ask for any."""
     if not (options.n and options.n_min and options.n > 1):
-        return tokens.filter(tokens.values.is_not_null()) if tokens.values.has_nulls() else tokens
+        return tokens.without_nulls()
     if options.k:
         return skip_ngrams(tokens, options.n_min, options.n, options.k, options.ngram_delim or "")
     return ngrams(tokens, options.n_min, options.n, options.ngram_delim or "")

@@ -3,9 +3,10 @@
 import polars as pl
 import Stemmer
 
-from tidynb._arrays import take, without_copies
-from tidynb._checks import listing
-from tidynb._frames import col
+from tidynb._core.checks import listing
+from tidynb._core.frames import col
+from tidynb._engine.arrays import take
+from tidynb._engine.codes import encode
 from tidynb.text.columns import as_strings
 from tidynb.text.languages import NAMES, language_code
 
@@ -63,11 +64,9 @@ def stemmer_language(name: str) -> str:
 
 def stems(words: pl.Series, stemmer: str, unless: str | None = None) -> pl.Series:
     """A word that the pattern `unless` matches stays as it is."""
-    fewer, places = without_copies(words)
-    distinct = fewer.drop_nulls().unique()
+    distinct, codes = encode(words)
     # A stemmer can't be shared between threads, and its cache is no use on distinct words.
-    stemmed = pl.Series(Stemmer.Stemmer(stemmer, 0).stemWords(distinct.to_list()), dtype=pl.String)
+    stemmed = pl.Series(Stemmer.Stemmer(stemmer, 0).stemWords(distinct.fill_null("").to_list()), dtype=pl.String)
     # Porter's algorithm leaves nothing of "s".
-    stemmed = stemmed.zip_with(stemmed != "", distinct)
-    stemmed = distinct.zip_with(distinct.str.contains(unless), stemmed) if unless else stemmed
-    return take(fewer.replace_strict(distinct, stemmed, default=None, return_dtype=pl.String), places)
+    is_kept = (stemmed == "") | (distinct.str.contains(unless).fill_null(False) if unless else False)
+    return take(distinct.zip_with(is_kept, stemmed), codes)

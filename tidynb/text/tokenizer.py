@@ -4,7 +4,7 @@ from typing import Literal
 
 import polars as pl
 
-from tidynb._frames import col
+from tidynb._core.frames import col
 from tidynb.text.options import OPTION_NAMES, Kind, Options, Splitter, StopWords, defaults_of, implied_language, settled
 from tidynb.text.pipeline import checked_blocks, token_lists
 

@@ -5,8 +5,8 @@ from typing import Any, Literal, cast
 
 import polars as pl
 
-from tidynb._checks import check_flag, listing
-from tidynb._frames import (
+from tidynb._core.checks import check_flag, listing
+from tidynb._core.frames import (
     Columns,
     F,
     Foreign,
@@ -23,17 +23,17 @@ from tidynb._frames import (
     require_free,
     require_one,
 )
-from tidynb._parallel import parallel_map
-from tidynb._streaming import piecewise
+from tidynb._engine.lazy import by_batch
+from tidynb._engine.strings import compacted_on_writing
+from tidynb._engine.threads import parallel_map
 from tidynb.text.columns import require_text
 from tidynb.text.kinds.ngrams import skip_ngrams
 from tidynb.text.options import OPTION_NAMES, OPTIONS, Kind, Splitter, StopWords
 from tidynb.text.pipeline import checked_blocks, members, token_lists
 from tidynb.text.tokenizer import Tokenizer
-from tidynb.text.tokens import compacted_on_writing
 
 # Of a lazy frame, for each thread. Tokens take ten times the memory of their text.
-PIECE_BYTES = 2**21
+BATCH_BYTES = 2**21
 
 
 def unnest_tokens(
@@ -130,8 +130,8 @@ paragraph_break, stopwords, stem, format, language, dehyphenate
         starts = itertools.accumulate(map(len, blocks), initial=0)
         return pl.concat(parallel_map(unnest_block, list(zip(starts, blocks, strict=False))))
 
-    size = PIECE_BYTES * pl.thread_pool_size()
-    return cast(F, piecewise(table, unnest, reads=[input], writes=outputs, size=size))
+    size = BATCH_BYTES * pl.thread_pool_size()
+    return cast(F, by_batch(table, unnest, reads=[input], writes=outputs, size=size))
 
 
 def _tokenizer(token: Kind | Tokenizer | Splitter, options: dict[str, Any], columns: int) -> Tokenizer:

@@ -3,15 +3,16 @@
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from tidynb._arrays import Floats, Ints
+from tidynb._engine.arrays import Floats
+from tidynb.models.families.terms import N
+from tidynb.models.families.text import TextFeature, with_tokenizer_advice
 from tidynb.models.feature import Features
-from tidynb.models.terms import Counts
-from tidynb.models.text import WORDS, TextFeature
-from tidynb.models.text_scoring import Logs, log
-from tidynb.text.tokenizer import Tokenizer
+from tidynb.text.tokenizer import WORDS, Tokenizer
 
 
+@with_tokenizer_advice
 def bernoulli(
     column: str,
     *,
@@ -54,10 +55,12 @@ class Bernoulli(TextFeature):
         super().__post_init__()
         self._settle(weight="binary")
 
-    def likelihood(self, counts: Counts, n: Floats, term: Ints, label: Ints) -> Floats:
+    def likelihood(self, vocabulary: int) -> pl.Expr:
         # A class whose texts are all null is even odds, which is the limit as alpha goes to 0.
-        alpha = np.where(counts.documents > 0, self.alpha, 1)
-        return (n + alpha.take(label)) / (counts.documents + 2 * alpha).take(label)
+        return ((N + self.alpha) / (pl.col("documents") + 2 * self.alpha)).fill_nan(0.5)
 
-    def log_absent(self, likelihood: Floats) -> Logs:
-        return log(1 - likelihood)
+    def present(self, likelihood: Floats) -> Floats:
+        return np.log(likelihood)
+
+    def absent(self, likelihood: Floats) -> Floats:
+        return np.log(1 - np.minimum(likelihood, 1))

@@ -6,11 +6,14 @@ import functools
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import Floats, Ints, factorize
-from tidynb._checks import check_number
-from tidynb._labels import blank_as_null, check_label_type, check_spelling
-from tidynb.models.feature import Feature, Features, Scores
-from tidynb.models.terms import Counts, TermLikelihoods, tally_table
+from tidynb._core.checks import check_number
+from tidynb._core.labels import as_terms, check_label_type, check_spelling
+from tidynb._engine.arrays import Floats, Ints
+from tidynb._engine.codes import encode
+from tidynb.models.families.terms import DENSE_CELLS, N, TermCounts, TermFeature, TermLikelihoods, rejoined
+from tidynb.models.feature import Features, Scores, row_count
+
+_SAME_FLAG = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 def categorical(*columns: str | pl.Expr, alpha: float = 1) -> Features:
@@ -39,23 +42,15 @@ def categorical(*columns: str | pl.Expr, alpha: float = 1) -> Features:
     return Features.of(Categorical, columns, alpha=alpha)
 
 
-def as_terms(values: pl.Series) -> pl.Series:
-    """Values as text, with null for a blank. 2.0 is "2", because pandas turns integers with gaps into floats."""
-    value = blank_as_null(pl.first(), values.dtype)
-    text = (value.dt.cast_time_unit("us") if values.dtype == pl.Datetime else value).cast(pl.String)
-    if values.dtype.is_float() or values.dtype.is_decimal():
-        text = text.str.replace(r"(?:\.0+|(\.\d*[1-9])0+)$", "$1").replace("-0", "0")
-    return values.to_frame("term").select(text).to_series()
-
-
 @dataclasses.dataclass(frozen=True)
-class Categorical(Feature):
+class Categorical(TermFeature):
     """Its statistics are `term` and `n`."""
 
     alpha: float
 
     family = "categorical"
     adjustable = ("alpha",)
+    totals = {"values": N.sum().over("label")}
 
     def __post_init__(self) -> None:
         self._settle(alpha=check_number("alpha", self.alpha))
@@ -64,8 +59,8 @@ class Categorical(Feature):
         check_label_type(self.column, column.dtype)
         return column
 
-    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
-        counts = rows.lazy().group_by("label", term="value").agg(n=pl.len().cast(pl.Int64)).collect()
+    def aggregate(self, rows: pl.DataFrame, classes: int) -> pl.DataFrame:
+        counts = rows.lazy().group_by("label", term="value").agg(n=row_count(rows)).collect()
         return counts.with_columns(as_terms(counts["term"])).drop_nulls()
 
     def check(self, statistics: pl.DataFrame, dtype: pl.DataType | None) -> None:
@@ -75,42 +70,45 @@ class Categorical(Feature):
         if terms & {"true", "false"} and terms & {"0", "1"}:
             raise ValueError(f"Column {self.column!r} is Boolean in some rows and 0 or 1 in others. Cast it to one.")
 
+    def likelihood(self, vocabulary: int) -> pl.Expr:
+        # A class that has no value gives all the same chance, which is the limit as alpha goes to 0.
+        return ((N + self.alpha) / (pl.col("values") + self.alpha * vocabulary)).fill_nan(1 / vocabulary)
+
+    def present(self, likelihood: Floats) -> Floats:
+        return np.log(likelihood)
+
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Shares":
-        return Shares(self, statistics, classes)
+        return Shares(self, TermCounts.of_table(statistics.sort("term", "label"), np.zeros(classes)))
 
 
 class Shares(TermLikelihoods):
-    def __init__(self, feature: Categorical, statistics: pl.DataFrame, classes: int) -> None:
-        self.feature = feature
-        self.vocabulary, matrix = tally_table(statistics, "n", classes)
-        self.counts = Counts(matrix, np.ones(len(self.vocabulary), np.bool_), np.zeros(classes))
-
-    def likelihood(self, n: Floats, terms: Ints) -> Floats:
-        # A class that has no value gives all the same chance, which is the limit as alpha goes to 0.
-        alpha = np.where(self.counts.per_class > 0, self.feature.alpha, 1)
-        return np.asarray((n + alpha[:, None]) / (self.counts.per_class + alpha * max(self.counts.size, 1))[:, None])
-
     def prepare(self, values: pl.Series, unseen: dict[str, pl.Series]) -> pl.Series:
-        """Each value's number in the vocabulary, or -1."""
-        distinct, which = factorize(values)
-        terms = as_terms(distinct)
-        numbers = self.vocabulary.numbers(terms)
-        if len(skipped := terms.filter(numbers < 0).drop_nulls()):
-            unseen[self.feature.column] = skipped
-        return pl.Series(numbers.astype(np.int32).take(which))
+        """Each value's code, or -1."""
+        distinct, which = encode(values)
+        codes = self.index.codes(terms := as_terms(distinct))
+        if len(skipped := terms.filter(codes < 0).drop_nulls()):
+            # A file may give the same flags as Booleans one day and as 0 and 1 the next.
+            if self.terms.is_in(list(_SAME_FLAG)).all():
+                codes = np.where(codes < 0, self.index.codes(terms.replace(_SAME_FLAG)), codes)
+            if len(skipped := terms.filter(codes < 0).drop_nulls()):
+                unseen[self.feature.column] = skipped
+        return pl.Series(codes.astype(np.int32).take(which))
+
+    def _logs(self, codes: Ints) -> Floats:
+        """Classes by these terms, with a last column of zeros for the code -1."""
+        return np.pad(rejoined([each.base + each.gain[codes].toarray() for each in self.weights]).T, [(0, 0), (0, 1)])
 
     @functools.cached_property
-    def _logs(self) -> Floats:
-        """Classes by terms, with a last column of zeros for number -1."""
-        terms = np.arange(len(self.vocabulary))
-        with np.errstate(divide="ignore"):
-            return np.pad(np.log(self.likelihood(self.counts.dense(terms), terms)), [(0, 0), (0, 1)])
+    def _all_logs(self) -> Floats:
+        return np.ascontiguousarray(self._logs(np.arange(len(self.terms))))
 
     def score(self, values: pl.Series, scores: Scores) -> None:
-        numbers = values.to_numpy().astype(np.intp)
-        for total, logs in zip(scores.log, self._logs, strict=True):
-            total += logs.take(numbers)
-        scores.known += numbers >= 0
+        codes = values.to_numpy().astype(np.intp)
+        scores.known += codes >= 0
+        if len(self.terms) * len(scores.log) <= DENSE_CELLS:
+            scores.log += self._all_logs.take(codes, axis=1)
+        else:
+            scores.log[:, codes >= 0] += self._logs(codes[codes >= 0])[:, :-1]
 
     def contributions(self, values: pl.Series, classes: int) -> tuple[Ints, pl.Series, Floats]:
         return super().contributions(as_terms(values), classes)

@@ -1,16 +1,19 @@
 """Complement naive Bayes: a text belongs to the class whose complement, all other classes, it fits worst."""
 
+from typing import Any
+
 import numpy as np
+import polars as pl
 
-from tidynb._arrays import Floats, Ints
-from tidynb._checks import check_number
+from tidynb._core.checks import check_number
+from tidynb._engine.arrays import Floats
+from tidynb.models.families.terms import N
+from tidynb.models.families.text import TextFeature, Weight, with_tokenizer_advice
 from tidynb.models.feature import Features
-from tidynb.models.terms import Counts
-from tidynb.models.text import WORDS, TextFeature, Weight
-from tidynb.models.text_scoring import Logs
-from tidynb.text.tokenizer import Tokenizer
+from tidynb.text.tokenizer import WORDS, Tokenizer
 
 
+@with_tokenizer_advice
 def complement(
     column: str,
     *,
@@ -39,15 +42,19 @@ def complement(
 class Complement(TextFeature):
     family = "complement"
     stands_alone = True
+    totals = {"in_all_classes": N.sum().over("term"), "other_tokens": N.sum() - N.sum().over("label")}
 
     def __post_init__(self) -> None:
         super().__post_init__()
         # A term that only one class uses would otherwise score infinity.
         check_number("alpha", self.alpha, strict=True)
 
-    def likelihood(self, counts: Counts, n: Floats, term: Ints, label: Ints) -> Floats:
-        other_tokens = counts.per_class.sum() - counts.per_class + self.alpha * counts.size
-        return (counts.per_term.take(term) - n + self.alpha) / other_tokens.take(label)
+    def likelihood(self, vocabulary: int) -> pl.Expr:
+        return (pl.col("in_all_classes") - N + self.alpha) / (pl.col("other_tokens") + self.alpha * vocabulary)
 
-    def log_present(self, likelihood: Floats) -> Logs:
+    def present(self, likelihood: Floats) -> Floats:
         return -np.log(likelihood)
+
+    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+        families = ["multinomial", "complement"][: 1 + alone]
+        return {"family": families, "weight": list(self.weights), **super().grid(alone=alone)}

@@ -1,14 +1,15 @@
 """Gaussian naive Bayes: within a class, a column of numbers is normal."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import Floats
-from tidynb._checks import check_whole
+from tidynb._core.checks import check_whole
+from tidynb._engine.arrays import Floats
+from tidynb.models.families.numeric import VARIANCE_FLOOR, NumericFeature, NumericLikelihoods, has_spread
 from tidynb.models.feature import Features, per_class
-from tidynb.models.numeric import VARIANCE_FLOOR, NumericFeature, NumericLikelihoods, has_spread
 
 
 def gaussian(*columns: str | pl.Expr, ddof: int = 1) -> Features:
@@ -53,7 +54,9 @@ class Gaussian(NumericFeature):
     def __post_init__(self) -> None:
         self._settle(ddof=check_whole("ddof", self.ddof, least=0, most=1))
 
-    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def aggregate(self, rows: pl.DataFrame, classes: int) -> pl.DataFrame:
+        if "wt" in rows:  # Each row is the statistics of so many copies of itself.
+            return self.merge(rows.drop_nulls().select("label", n="wt", mean="value", squares=0.0))
         x, n = pl.col("value"), pl.col("n")
         moments = rows.lazy().group_by("label").agg(n=x.count().cast(pl.Int64), mean=x.mean(), squares=x.var(ddof=0))
         # The streaming engine would add up in an order that changes from run to run.
@@ -67,17 +70,25 @@ class Gaussian(NumericFeature):
         merged = stacked.lazy().group_by("label").agg(n=n.sum(), mean=pl.col("mean").first() + shift, squares=squares)
         return merged.sort("label").collect(engine="in-memory")
 
+    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+        return {"numeric": ["gaussian", "kde"]}
+
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Normals":
         n, mean, squares = (per_class(statistics, name, classes) for name in ("n", "mean", "squares"))
         return Normals(n, mean, squares, self.ddof)
 
 
+def _divisor(n: Floats, ddof: int) -> Floats:
+    """One row has no degree of freedom to give up, and nor have weights that sum to less."""
+    return np.where(n > 0, np.maximum(n - ddof, np.minimum(n, 1)), 1)
+
+
 class Normals(NumericLikelihoods):
     def __init__(self, n: Floats, mean: Floats, squares: Floats, ddof: int) -> None:
-        overall_mean = n @ mean / max(n.sum(), 1)
-        overall_variance = (squares + n * (mean - overall_mean) ** 2).sum() / max(n.sum() - ddof, 1)
+        overall_mean = n @ mean / (n.sum() or 1)
+        overall_variance = (squares + n * (mean - overall_mean) ** 2).sum() / _divisor(n.sum(), ddof)
         self.informative = bool(has_spread(overall_variance, overall_mean))
-        variance = squares / np.maximum(n - ddof, 1)
+        variance = squares / _divisor(n, ddof)
         self.floored = ~has_spread(variance, mean)
         variance[self.floored] = VARIANCE_FLOOR * overall_variance * self.informative
         self.n = n
@@ -85,7 +96,7 @@ class Normals(NumericLikelihoods):
         self.sd = np.sqrt(np.where(n > 0, variance, overall_variance))
 
     def table(self) -> pl.DataFrame:
-        table = pl.DataFrame({"n": self.n.astype(np.int64), "mean": self.mean, "sd": self.sd})
+        table = pl.DataFrame({"n": self.n, "mean": self.mean, "sd": self.sd})
         return table.with_row_index("label")
 
     def support(self) -> Floats:

@@ -1,15 +1,16 @@
 """Kernel density naive Bayes: within a class, a column of numbers has whatever shape its values trace."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tidynb._arrays import Floats
-from tidynb._checks import check_number
+from tidynb._core.checks import check_number
+from tidynb._engine.arrays import Floats
 from tidynb.models.families.gaussian import Normals
-from tidynb.models.feature import Features
-from tidynb.models.numeric import NumericFeature, NumericLikelihoods
+from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods
+from tidynb.models.feature import Features, row_count
 
 # Values within a step of each other are pooled, and the density is tabulated at every step.
 _STEPS_PER_BANDWIDTH = 32
@@ -58,8 +59,11 @@ class Kde(NumericFeature):
     def __post_init__(self) -> None:
         self._settle(adjust=check_number("adjust", self.adjust, 1e-6, 1e6))
 
-    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.lazy().drop_nulls().group_by("label", "value").agg(n=pl.len().cast(pl.Int64)).collect()
+    def aggregate(self, rows: pl.DataFrame, classes: int) -> pl.DataFrame:
+        return rows.lazy().drop_nulls().group_by("label", "value").agg(n=row_count(rows)).collect()
+
+    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+        return {"numeric": ["gaussian", "kde"]}
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Densities":
         ordered = statistics.sort("label", "value")
@@ -72,7 +76,7 @@ class Densities(NumericLikelihoods):
     def __init__(self, values: list[Floats], counts: list[Floats], adjust: float) -> None:
         """Each class's distinct values, sorted, and their counts."""
         n = np.array([weights.sum() for weights in counts])
-        mean = np.array([(x * weights).sum() for x, weights in zip(values, counts, strict=True)]) / np.maximum(n, 1)
+        mean = np.array([(x * weights).sum() for x, weights in zip(values, counts, strict=True)]) / (n + (n == 0))
         squares = [((x - centre) ** 2 * weights).sum() for x, weights, centre in zip(values, counts, mean, strict=True)]
         self.normals = Normals(n, mean, np.array(squares), ddof=1)
         self.informative = self.normals.informative
@@ -108,7 +112,7 @@ class Densities(NumericLikelihoods):
 
 def _quantiles(x: Floats, weights: Floats, p: Floats) -> Floats:
     """R's default quantiles, of sorted values that each stand for `weights` copies."""
-    place, ends = (weights.sum() - 1) * p, np.cumsum(weights)
+    place, ends = max(weights.sum() - 1, 0) * p, np.cumsum(weights)
     below, above = (x[np.searchsorted(ends, rank, side="right")] for rank in (np.floor(place), np.ceil(place)))
     return np.asarray(below + (above - below) * (place % 1))
 

@@ -1,14 +1,18 @@
 """Multinomial naive Bayes: a text is a bag of words drawn from its class's own frequencies."""
 
+from typing import Any
+
 import numpy as np
+import polars as pl
 
-from tidynb._arrays import Floats, Ints
+from tidynb._engine.arrays import Floats
+from tidynb.models.families.terms import N
+from tidynb.models.families.text import TextFeature, Weight, with_tokenizer_advice
 from tidynb.models.feature import Features
-from tidynb.models.terms import Counts
-from tidynb.models.text import WORDS, TextFeature, Weight
-from tidynb.text.tokenizer import Tokenizer
+from tidynb.text.tokenizer import WORDS, Tokenizer
 
 
+@with_tokenizer_advice
 def multinomial(
     column: str,
     *,
@@ -23,8 +27,11 @@ def multinomial(
 
     Parameters
     ----------
+    column
+        Text, lists of tokens, or nested counts from `nest_tokens`.
     tokenizer
-        How to cut the text, with any stop words and stemming: `tn.Tokenizer(stopwords=tn.stop_words())`.
+        How to cut the text, with any stop words and stemming: `tn.Tokenizer(stopwords=tn.stop_words())`. Lists are
+        taken as they are. With them, it says how they were made, so that the model can score text too.
     alpha
         Added to every count, so that one unseen term can't rule a class out.
     weight
@@ -55,8 +62,15 @@ def multinomial(
 
 class Multinomial(TextFeature):
     family = "multinomial"
+    totals = {"tokens": N.sum().over("label")}
 
-    def likelihood(self, counts: Counts, n: Floats, term: Ints, label: Ints) -> Floats:
-        tokens = counts.per_class + self.alpha * counts.size
+    def likelihood(self, vocabulary: int) -> pl.Expr:
         # Without smoothing, a class that has no token gives every term 0, not 0 / 0.
-        return (n + self.alpha) / np.where(tokens > 0, tokens, 1).take(label)
+        return ((N + self.alpha) / (pl.col("tokens") + self.alpha * vocabulary)).fill_nan(0)
+
+    def present(self, likelihood: Floats) -> Floats:
+        return np.log(likelihood)
+
+    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+        families = ["multinomial", "complement"][: 1 + alone]
+        return {"family": families, "weight": list(self.weights), **super().grid(alone=alone)}

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaln
 
-from tidynb._arrays import Floats
-from tidynb.models.feature import Features, per_class
-from tidynb.models.numeric import NumericFeature, NumericLikelihoods
+from tidynb._core.frames import summed
+from tidynb._engine.arrays import Floats
+from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods
+from tidynb.models.feature import Features, per_class, row_count
 
 
 def poisson(*columns: str | pl.Expr) -> Features:
@@ -48,12 +49,12 @@ class Poisson(NumericFeature):
             )
         return values
 
-    def aggregate(self, rows: pl.DataFrame) -> pl.DataFrame:
-        x = pl.col("value")
-        return rows.group_by("label").agg(n=x.count().cast(pl.Int64), total=x.sum()).filter(pl.col("n") > 0)
+    def aggregate(self, rows: pl.DataFrame, classes: int) -> pl.DataFrame:
+        total = summed(pl.col("value") * pl.col("wt")) if "wt" in rows else pl.col("value").sum()
+        return rows.drop_nulls().group_by("label").agg(n=row_count(rows), total=total)
 
     def merge(self, stacked: pl.DataFrame) -> pl.DataFrame:
-        return stacked.group_by("label").sum()
+        return stacked.group_by("label").agg(summed(pl.col("n")), summed(pl.col("total")))
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Rates":
         return Rates(per_class(statistics, "n", classes), per_class(statistics, "total", classes))
@@ -62,11 +63,11 @@ class Poisson(NumericFeature):
 class Rates(NumericLikelihoods):
     def __init__(self, n: Floats, total: Floats) -> None:
         self.n, self.informative = n, bool(total.any())
-        rate = np.maximum(total, 0.5 * self.informative) / np.maximum(n, 1)
-        self.rate = np.where(n > 0, rate, total.sum() / max(n.sum(), 1))
+        rate = np.maximum(total, 0.5 * self.informative) / (n + (n == 0))
+        self.rate = np.where(n > 0, rate, total.sum() / (n.sum() or 1))
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame({"n": self.n.astype(np.int64), "rate": self.rate}).with_row_index("label")
+        return pl.DataFrame({"n": self.n, "rate": self.rate}).with_row_index("label")
 
     def support(self) -> Floats:
         reach = 4 * np.sqrt(self.rate) + 1

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from icu4py.breakers import WordBreaker
 
+from tidynb._engine.arrays import Bytes, Mask
 from tidynb.text import icu
 from tidynb.text.classes import CharacterClasses, width
-from tidynb.text.tokens import Bytes, Mask, Positions, Run, Tokens, starts_character
+from tidynb.text.tokens import Positions, Run, Tokens, starts_character
 
 # The order matters: from JOINER up is part of a word, and the three before it may stand inside one.
 SPACE, OTHER, RARE, MARK, MID_LETTER, MID_BOTH, MID_DIGIT, JOINER, DIGIT, LETTER, HEBREW, UNSPACED = range(1, 13)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, cast
 import polars as pl
 from typing_extensions import TypeVar
 
-from tidynb._checks import check_called, listing
+from tidynb._core.checks import check_called, listing
 
 
 class _Pandas(Protocol):
@@ -181,6 +181,12 @@ def require_one(frame: Polars, /, **arguments: str) -> pl.Schema:
         if seen.setdefault(name, argument) != argument:
             raise ValueError(f"`{seen[name]}` and `{argument}` are both {name!r}. Name two different columns.")
     return schema
+
+
+def expression(table: Polars, argument: str, value: str | pl.Expr) -> pl.Expr:
+    """A column's name or an expression, once the table is known to have its columns."""
+    require(table, **{argument: value.meta.root_names() if isinstance(value, pl.Expr) else [value]})
+    return value if isinstance(value, pl.Expr) else col(value)
 
 
 def require_free(present: Iterable[str], new: Iterable[str], function: str) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._checks import listing, warn
-from tidynb._frames import is_text
+from tidynb._core.checks import listing, warn
+from tidynb._core.frames import is_text
 
 PROBABILITY_PREFIX = "prob_"
 
@@ -28,7 +28,7 @@ def classes_of(labels: pl.Series) -> pl.Series:
     return distinct.select(blank_as_null(pl.col("label"), labels.dtype).drop_nulls().sort()).to_series()
 
 
-def class_numbers(labels: pl.Series, classes: pl.Series) -> NDArray[np.int32]:
+def class_codes(labels: pl.Series, classes: pl.Series) -> NDArray[np.int32]:
     """Each label's place among the classes, or -1."""
     if classes.is_empty():
         return np.full(len(labels), -1, np.int32)
@@ -41,16 +41,6 @@ def class_numbers(labels: pl.Series, classes: pl.Series) -> NDArray[np.int32]:
 
 def probability_columns(classes: pl.Series) -> list[str]:
     return [PROBABILITY_PREFIX + name for name in classes.cast(pl.String)]
-
-
-def given_probabilities(schema: pl.Schema) -> list[str]:
-    """The `prob_<class>` columns of a scored table. Those that it had before `augment` are the user's own."""
-    names = schema.names()
-    if "predicted" in schema and "n_known" in schema:
-        between = names[names.index("predicted") + 1 : names.index("n_known")]
-        if len(between) > 1 and all(name.startswith(PROBABILITY_PREFIX) for name in between):
-            names = names[names.index("predicted") :]
-    return [name for name in names if name.startswith(PROBABILITY_PREFIX) and schema[name].is_numeric()]
 
 
 def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = None) -> None:
@@ -74,3 +64,12 @@ def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = 
 def warn_unlabelled(label: str, rows: int) -> None:
     if rows:
         warn(f"Left out {rows:,} row{'s' * (rows > 1)} whose {label!r} is null or blank.")
+
+
+def as_terms(values: pl.Series) -> pl.Series:
+    """Values as text, with null for a blank. 2.0 is "2", because pandas turns integers with gaps into floats."""
+    value = blank_as_null(pl.first(), values.dtype)
+    text = (value.dt.cast_time_unit("us") if values.dtype == pl.Datetime else value).cast(pl.String)
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        text = text.str.replace(r"(?:\.0+|(\.\d*[1-9])0+)$", "$1").replace("-0", "0")
+    return values.to_frame("term").select(text).to_series()

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._arrays import Floats
-from tidynb._checks import listing
-from tidynb._frames import is_text
+from tidynb._core.checks import listing
+from tidynb._core.frames import is_text
+from tidynb._engine.arrays import Floats
 from tidynb.models.feature import Feature, Likelihoods, Scores
 
 #: A class whose values are all the same gets this share of the whole column's variance.

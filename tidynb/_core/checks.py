@@ -1,6 +1,7 @@
 """Checks of plain arguments, and the wording that errors and warnings share."""
 
 import difflib
+import functools
 import inspect
 import itertools
 import math
@@ -8,10 +9,12 @@ import numbers
 import os
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import ParamSpec, TypeAlias, TypeVar
 
+P = ParamSpec("P")
+R = TypeVar("R")
 PathLike: TypeAlias = str | os.PathLike[str]
 
 #: The most rows that a verb which multiplies its input (skip-grams, pairs) will make at once.
@@ -74,6 +77,23 @@ def check_called(argument: str, value: object) -> None:
         raise TypeError(f"`{argument}` got the function {value.__name__} itself. Call it: {prefix}{value.__name__}().")
 
 
+def advising(advice: Mapping[str, str]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """For a keyword that belongs elsewhere, say the call to write. In the advice, {} stands for what was given."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def advised(*args: P.args, **kwargs: P.kwargs) -> R:
+            for name in sorted(kwargs.keys() & misplaced):
+                given = f"{name}={kwargs[name]!r}" if isinstance(kwargs[name], str | numbers.Number) else f"{name}=..."
+                raise TypeError(f"{function.__name__}() takes no `{name}`. {advice[name].format(given)}")
+            return function(*args, **kwargs)
+
+        misplaced = advice.keys() - inspect.signature(function).parameters.keys()
+        return advised
+
+    return decorate
+
+
 def as_path(path: PathLike, argument: str = "path") -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"`{argument}` must be a string or a Path, but got {type(path).__name__}.")
@@ -83,7 +103,7 @@ def as_path(path: PathLike, argument: str = "path") -> Path:
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep in tidynb and `.pipe` the call is."""
     libraries = tuple(os.path.dirname(str(sys.modules[name].__file__)) + os.sep for name in ("tidynb", "polars"))
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_code.co_filename.startswith(libraries):
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_back and frame.f_code.co_filename.startswith(libraries):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, UserWarning, stacklevel=level)
