@@ -73,3 +73,9 @@ def in_chunks(frame):
 def convert(request):
     """Each other form in which a table may arrive."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def labelled(corpus):
+    """The training and test rows of a public classification set."""
+    return lambda name: [pl.read_parquet(corpus(f"labelled/{name}.parquet")).filter(split=s) for s in ("train", "test")]

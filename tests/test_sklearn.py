@@ -44,7 +44,7 @@ def test_a_grid_search_agrees_with_scikit_learns_own(rows):
 
 def test_misuse():
     with pytest.raises(ValueError, match="sets 'alpha'"):
-        NaiveBayesClassifier(alpha=2).fit(np.eye(2), [0, 1])
+        NaiveBayesClassifier(alpha=2).fit(2 * np.eye(2), [0, 1])
     with pytest.raises(NotFittedError):
         NaiveBayesClassifier().predict(["fig"])
     with pytest.raises(ValueError, match="expecting 2 features"):

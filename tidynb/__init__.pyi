@@ -3,6 +3,7 @@ from . import distributed as distributed
 from .datasets.rds import read_rds as read_rds
 from .datasets.stata import read_dta as read_dta
 from .datasets.texts import read_texts as read_texts
+from .evaluate.blending import blend as blend
 from .evaluate.confusion import ConfusionMatrix as ConfusionMatrix
 from .evaluate.confusion import confusion_matrix as confusion_matrix
 from .evaluate.curves import calibration_curve as calibration_curve
@@ -18,6 +19,7 @@ from .models.bayes import bayes_rule as bayes_rule
 from .models.bayes import beta_binomial as beta_binomial
 from .models.bayes import conditional_probability as conditional_probability
 from .models.families.bernoulli import bernoulli as bernoulli
+from .models.families.binned import binned as binned
 from .models.families.categorical import categorical as categorical
 from .models.families.complement import complement as complement
 from .models.families.gaussian import gaussian as gaussian

@@ -1,7 +1,7 @@
-"""A scikit-learn classifier. It needs the `sklearn` extra."""
+"""A scikit-learn classifier."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,10 @@ from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from tidynb._core.checks import check_choice
 from tidynb._core.frames import as_arrow, as_polars, private
+from tidynb.evaluate.blending import blend
+from tidynb.evaluate.tuning import tune
 from tidynb.models.families.multinomial import multinomial
 from tidynb.models.families.text import Weight
 from tidynb.models.fit import naive_bayes
@@ -25,6 +28,8 @@ from tidynb.text.tokenizer import Tokenizer
 
 __all__ = ["NaiveBayesClassifier"]
 
+_METHODS: dict[str, Any] = {"naive_bayes": naive_bayes, "tune": tune, "blend": blend}
+
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`naive_bayes` for `Pipeline`, `clone` and `GridSearchCV`. The fitted model is `model_`.
@@ -36,6 +41,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ----------
     features, prior
         As in `naive_bayes`.
+    method
+        The function that fits: "naive_bayes", "tune" or "blend".
     family, numeric, alpha, weight, min_count, tokenizer, ddof, adjust
         Where given, each goes to every feature that has it, as in the grid of `tune`.
 
@@ -51,6 +58,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self,
         features: Spec | Sequence[Spec] | None = None,
         *,
+        method: Literal["naive_bayes", "tune", "blend"] = "naive_bayes",
         prior: Prior = None,
         family: str | None = None,
         numeric: str | None = None,
@@ -62,6 +70,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         adjust: float | None = None,
     ) -> None:
         self.features = features
+        self.method = method
         self.prior = prior
         self.family = family
         self.numeric = numeric
@@ -80,6 +89,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         specs, prior = settings.pop("features", None), settings.pop("prior", None)
+        check_choice("method", method := settings.pop("method", None), _METHODS)
         y = column_or_1d(_column(y, "y").to_numpy() if isinstance(y, list) else y, warn=True)
         X = self._counts(X)
         rows = _documents(X) if issparse(X) else _table(X)
@@ -94,6 +104,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if wt:
             rows = rows.with_columns(pl.Series(wt, column_or_1d(sample_weight, dtype=np.float64)))
         if issparse(X):
+            if method != "naive_bayes":
+                raise ValueError(f"method={method!r} takes texts or a table, not a matrix. Leave the vectorizer out.")
             check_used("The classifier", list(settings), ["family", "alpha", "weight", "min_count"])
             self.model_ = naive_bayes_from_counts(
                 tidy_sparse(X), label, document="row", term="column", n="value",
@@ -106,7 +118,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             chosen = choose_columns(rows, label, [] if specs is None else [specs], wt)
             features = varied(resolve(chosen, rows.schema, profiles(rows, inferred_columns(chosen), label)), settings)
             check_used("The classifier", list(settings), setting_names(features))
-            self.model_ = naive_bayes(rows, label, *features, prior=prior, wt=wt)
+            self.model_ = _METHODS[method](rows, label, *features, prior=prior, wt=wt)
         self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
         if not _is_texts(X):
             self.n_features_in_ = width

@@ -110,20 +110,21 @@ def test_each_candidate_is_scored_as_cross_validation_would(rows):
             assert_frame_equal(model.augment(rows), tn.naive_bayes(rows, "kind", *features).augment(rows))
 
 
-def test_calibration_changes_no_label_and_still_explains(rows):
+def test_calibration_lowers_the_log_loss_and_still_explains(rows):
     tuned, plain = (tn.tune(rows, "kind", TEXT, "x", grid={"alpha": 0.01}, calibrate=flag) for flag in (True, False))
-    assert tuned.predict(rows).equals(plain.predict(rows))
     assert tuned.tuning["log_loss"][0] < plain.tuning["log_loss"][0]
     sums = tn.count(tuned.explain(rows), "row", "label", wt="contribution")["n"].to_numpy().reshape(-1, 3)
     assert_allclose(softmax(sums, axis=1), probabilities(tuned, rows))
 
 
-def test_calibration_recovers_a_known_temperature():
+def test_calibration_recovers_a_known_weight_exponent_and_intercepts():
     random = np.random.default_rng(0)
     true, lengths = random.normal(0, 2, (3, 30_000)), random.integers(1, 200, 30_000)
     truth = (true + random.gumbel(size=true.shape)).argmax(axis=0)
-    found = calibrate(Scores(true * 3 * lengths**0.5, lengths), truth, by_length=True)
-    assert (found.temperature, found.exponent) == pytest.approx((3, 0.5), rel=0.1)
+    part = Scores((true - [[1], [0], [-1]]) * 3 * lengths**0.5, lengths)
+    found = calibrate([part], np.zeros(true.shape), truth, np.ones(len(truth)))
+    assert (*found.weights, *found.exponents) == pytest.approx((1 / 3, 0.5), rel=0.1)
+    assert found.intercepts == pytest.approx((1, 0, -1), abs=0.05)
 
 
 def test_tuning_leaves_poisson_counts_alone(rows):

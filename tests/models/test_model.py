@@ -46,7 +46,7 @@ def test_the_tables():
     assert MODEL.likelihoods().schema["n"] == pl.Int64
     assert MODEL.tidy().row(0) == ("x", "multinomial", "A", "fig", 2, 3 / 7)
     assert MODEL.glance().row(0) == (2, 2, 1, 3, "multinomial")
-    assert MODEL.top_terms(1).rows() == [
+    assert MODEL.top_terms(1).drop("log_odds_weighted").rows() == [
         ("A", "x", "fig", 2, approx(log(2.5 / 5.5 / (0.5 / 4.5)))),
         ("B", "x", "oak", 1, approx(log(1.5 / 4.5 / (0.5 / 5.5)))),
     ]

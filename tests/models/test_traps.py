@@ -148,7 +148,9 @@ def test_a_class_without_values_is_not_ruled_out(family):
 
 
 def test_a_wild_value_does_not_drown_the_other_features():
-    model = tn.naive_bayes(pl.DataFrame({"y": list("AABB"), "x": [0, 1, 0, 1], "c": list("uuvv")}), "y")
+    model = tn.naive_bayes(
+        pl.DataFrame({"y": list("AABB"), "x": [0, 1, 0, 1], "c": list("uuvv")}), "y", tn.gaussian("x"), "c"
+    )
     assert probabilities(model, pl.DataFrame({"x": [999_999_999], "c": "v"}))[0, 1] == approx(0.75)
 
 

@@ -1,5 +1,7 @@
 """Class labels: which count as missing, their order, their names, and misspelt ones."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,6 +10,9 @@ from tidynb._core.checks import listing, warn
 from tidynb._core.frames import is_text
 
 PROBABILITY_PREFIX = "prob_"
+# As in "red." or "red" with its quotes. The marks of "C#", "A-" and ".5" mean something.
+_STRAY_PUNCTUATION = r"""^["']?(.*?\w.*?)[ .,;:"']*$"""
+_TOTALS = ["total", "totals", "grand total", "subtotal", "sum"]
 
 
 def check_label_type(name: str, dtype: pl.DataType) -> None:
@@ -44,21 +49,42 @@ def probability_columns(classes: pl.Series) -> list[str]:
 
 
 def check_spelling(name: str, distinct: pl.Series, accepted: pl.Series | None = None) -> None:
-    """Refuse values that differ only in letter case or spacing, unless an Enum says that they are meant.
+    """Refuse values that differ only in letter case, spacing or a stray mark, unless an Enum says that they are meant.
 
     `accepted` are further values, which may differ so from each other but not from these.
     """
     if not is_text(distinct.dtype) or isinstance(distinct.dtype, pl.Enum):
         return
     values = pl.concat(part.cast(pl.String) for part in (distinct, distinct[:0] if accepted is None else accepted))
-    plain = values.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars().str.to_lowercase()
+    plain = values.str.normalize("NFKC").str.replace_all(r"\p{Default_Ignorable_Code_Point}", "").str.to_lowercase()
+    plain = plain.str.replace_all(r"\s+", " ").str.strip_chars().str.replace(_STRAY_PUNCTUATION, "$1")
     if (clash := plain.is_duplicated().head(len(distinct))).any():
         spellings = values.filter(plain == plain.head(len(distinct)).filter(clash).min()).sort()
         raise ValueError(
-            f"Column {name!r} has {listing(spellings)}, which differ only in case or spacing. If they are the same, "
-            f"use pl.col({name!r}).str.strip_chars().str.to_lowercase() or, in pandas, .str.strip().str.lower(). "
+            f"Column {name!r} has {listing(spellings)}, which differ only in case or spacing, or by a stray mark. If "
+            "they are the same, "
+            f"use pl.col({name!r}).str.strip_chars(' .,').str.to_lowercase() or, in pandas, .str.strip().str.lower(). "
             "If not, cast the column to a pl.Enum."
         )
+
+
+def check_each_is_a_class(name: str, classes: pl.Series, sizes: NDArray[np.floating[Any]]) -> None:
+    """Refuse two classes in one cell, and a spreadsheet's row of totals, unless an Enum says that they are meant."""
+    if not is_text(classes.dtype) or isinstance(classes.dtype, pl.Enum):
+        return
+    plain = classes.cast(pl.String).str.strip_chars(" :").str.to_lowercase()
+    parts = plain.str.replace_all(r"\s*[|;,/+&]\s*", "|").str.split("|")
+    is_several = (parts.list.len() > 1) & parts.list.eval(pl.element().is_in(plain.implode())).list.all()
+    is_total = plain.is_in(_TOTALS) & pl.Series((sizes <= 1) | (sizes == sizes.sum() / 2)) & (len(classes) > 2)
+    for is_wrong, problem in [
+        (is_several, "looks like several classes in one. Give each row one class, or a row for each"),
+        (is_total, "looks like a row of totals. Filter it out"),
+    ]:
+        if is_wrong.any():
+            raise ValueError(
+                f"Column {name!r} has {listing(classes.filter(is_wrong))}, which {problem}. "
+                "If it is a class, cast the column to a pl.Enum."
+            )
 
 
 def warn_unlabelled(label: str, rows: int) -> None:

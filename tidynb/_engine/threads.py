@@ -17,6 +17,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _THREAD = threading.local()
+#: For a library call that isn't safe on two threads at once.
+one_at_a_time = threading.Lock()
 
 
 @functools.cache

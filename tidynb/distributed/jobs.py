@@ -19,7 +19,7 @@ from tidynb.distributed.files import Part, Paths
 from tidynb.distributed.tasks import open_parts, reduce
 from tidynb.models import predict
 from tidynb.models.feature import Feature
-from tidynb.models.inference import Spec, choose_columns, inferred_columns, resolve
+from tidynb.models.inference import Spec, check_combination, choose_columns, inferred_columns, resolve
 from tidynb.models.model import NaiveBayes
 from tidynb.models.posterior import warn_about
 from tidynb.models.priors import Prior, check_prior
@@ -71,6 +71,7 @@ def naive_bayes(
     names = inferred_columns(chosen)
     seen = reduce(client, "Reading", parts, _profile, merged_profiles, label, tuple(names), wt) if names else {}
     resolved = resolve(chosen, empty.schema, seen)
+    check_combination(resolved)
     prior = check_prior(prior, resolved)
     merge = functools.partial(Statistics.merged, label=label, features=resolved)
     statistics = reduce(client, "Fitting", parts, _aggregate, merge, label, resolved, wt)

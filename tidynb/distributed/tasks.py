@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import polars as pl
 from dask.sizeof import sizeof
 from distributed import Client, as_completed
-from tqdm import tqdm
 
+from tidynb._core.progress import progress
 from tidynb.distributed.files import Part, Paths, agreed, expand
 from tidynb.models.statistics import Statistics
 
@@ -41,7 +41,7 @@ def reduce(
         total += len(level)
     try:
         # Nothing else holds the futures, so each result is freed as soon as it has been merged.
-        for future in tqdm(waiting, title, total, unit="task", delay=1, leave=False):
+        for future in progress(title, total, "task", waiting):
             if future.status == "error":
                 future.result()
         return level[0].result()

@@ -10,6 +10,7 @@ import polars as pl
 from tidynb._core.frames import pull
 from tidynb._engine.arrays import Floats, Ints
 from tidynb._engine.threads import parallel_map
+from tidynb.evaluate.splitting import group_codes
 from tidynb.models.feature import Feature, Scores, label_matrix
 from tidynb.models.priors import Prior, prior_shares
 from tidynb.models.statistics import Statistics, weights_of
@@ -29,6 +30,14 @@ class Training:
             self._encoded[key] = feature.encoded(feature.read(pull(self.frame, feature.column)))
         return self._encoded[key]
 
+    def copies(self, features: Sequence[Feature]) -> Ints | None:
+        """A group for each row, shared by those whose texts have the same tokens. None if there is no text."""
+        prints = [found for each in features if (found := each.fingerprints(self.encoded(each))) is not None]
+        if not prints:
+            return None
+        keys = pl.DataFrame({str(place): each for place, each in enumerate(prints)}).select(pl.all().replace(0, None))
+        return group_codes(keys, keys.columns)
+
     def statistics(self, features: Sequence[Feature]) -> Statistics:
         found = tuple(feature.summarize(self.encoded(feature), self.labels) for feature in features)
         return Statistics(self.classes, self.labels.sum(axis=1), found)
@@ -44,12 +53,12 @@ class HeldOut:
     def __post_init__(self) -> None:
         self.rows = np.split(np.argsort(self.folds, kind="stable"), np.cumsum(np.bincount(self.folds)))[:-1]
 
-    def log_prior(self, prior: Prior, features: Sequence[Feature]) -> Floats:
+    def log_prior(self, prior: Prior, takes_prior: bool = True) -> Floats:
         """Classes by rows. A class that only a fold has is impossible in that fold."""
         labels, classes = self.training.labels, self.training.classes
         left = [labels @ (self.folds != fold) for fold in range(len(self.rows))]
         with np.errstate(divide="ignore"):
-            logs = np.log(np.stack([prior_shares(prior, classes, sizes, features) for sizes in left], axis=1))
+            logs = np.log(np.stack([prior_shares(prior, classes, sizes, takes_prior) for sizes in left], axis=1))
         return logs.take(self.folds, axis=1)
 
     def add_scores(self, features: Sequence[Feature], totals: Sequence[Scores]) -> None:
@@ -69,7 +78,7 @@ class HeldOut:
 
     def scores(self, features: Sequence[Feature], prior: Prior) -> Scores:
         """Those of the model of all the features."""
-        total = Scores(self.log_prior(prior, features), np.zeros(len(self.folds), np.int64))
+        total = Scores(self.log_prior(prior, not features[0].stands_alone), np.zeros(len(self.folds), np.int64))
         for feature in features:
             self.add_scores([feature], [total])
         return total

@@ -1,12 +1,28 @@
 """How good predictions are, in one row."""
 
+from collections.abc import Sequence
 from typing import cast
 
+import numpy as np
 import polars as pl
 
 from tidynb._core.frames import Columns, F, Foreign, as_polars, cols, like, names_of, private, require_free, summed
+from tidynb._engine.arrays import Floats, Ints
 from tidynb._engine.lazy import at_once
-from tidynb.evaluate.predictions import ACTUAL, CALLED, LOSS, RIGHT, TRUTH, N, cells, per_class, ratio
+from tidynb.evaluate.predictions import (
+    ACTUAL,
+    CALLED,
+    LEAST_PROBABILITY,
+    LOSS,
+    RIGHT,
+    TRUTH,
+    N,
+    cells,
+    per_class,
+    ratio,
+)
+from tidynb.models.feature import Scores
+from tidynb.models.posterior import to_probabilities
 
 _ALL = ACTUAL.sum()
 # The rows that are right, less those that chance would get right; times all rows.
@@ -26,6 +42,23 @@ FORMULAS = {
         (_BEYOND_CHANCE / ((_ALL**2 - _CALLED_SQUARES) * (_ALL**2 - (ACTUAL**2).sum())).sqrt()).fill_nan(0)
     ),
 }
+
+
+def measured(scores: Scores, truth: Ints, weights: Floats) -> pl.DataFrame:
+    """Each class's counts for `FORMULAS`, with the `log_loss`, from held-out scores. These are used up."""
+    best, classes = to_probabilities(scores), len(scores.log)
+    p = np.nan_to_num(scores.log[truth, np.arange(len(truth))]).clip(LEAST_PROBABILITY, 1)
+    right, actual = (np.bincount(truth, each, classes) for each in (weights * (best == truth), weights))
+    counts = right, actual, np.bincount(best + 1, weights, classes + 1)[1:]
+    columns = {name.meta.output_name(): n for name, n in zip((RIGHT, ACTUAL, CALLED), counts, strict=True)}
+    return pl.DataFrame(columns | {"log_loss": np.full(classes, np.average(-np.log(p), weights=weights))})
+
+
+def compared(results: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """A row of metrics for each result of `measured`."""
+    stacked = pl.concat(results).with_columns(result=pl.row_index() // results[0].height)
+    table = stacked.lazy().group_by("result", maintain_order=True).agg(**FORMULAS, log_loss=pl.first("log_loss"))
+    return table.drop("result", "n").collect(engine="in-memory")
 
 
 def metrics(scored: F | Foreign, truth: str, estimate: str = "predicted", *, by: Columns | None = None) -> F:

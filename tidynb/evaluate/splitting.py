@@ -46,7 +46,7 @@ def partition(
     sizes = np.bincount(strata)
     train = np.minimum(np.ceil(np.round(p * sizes, 9)), np.maximum(sizes - 1, 1))
     train = np.minimum(np.maximum(train, 1), sizes)
-    in_test = stratify(strata, group_numbers(rows, group), np.stack([train, sizes - train]), generator(seed)) == 1
+    in_test = stratify(strata, group_codes(rows, group), np.stack([train, sizes - train]), generator(seed)) == 1
     if rows.height and not in_test.any():
         cause = "all rows are in one `group`" if group is not None else f"no class of {label!r} has two rows"
         raise ValueError(f"There is no row for the test set, because {cause}.")
@@ -67,7 +67,7 @@ def make_folds(labels: Ints, groups: Ints | None, folds: int, random: np.random.
     return stratify(labels, groups, np.diff(taken).astype(np.float64), random)
 
 
-def group_numbers(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
+def group_codes(rows: pl.DataFrame, group: Columns | None) -> Ints | None:
     """Groups are numbered from 0 as they appear. A row whose group is null is in one of its own."""
     if not (names := names_of(group)):
         return None

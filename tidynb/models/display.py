@@ -37,7 +37,10 @@ def _count(rows: float) -> str:
 
 def _heading(model: State) -> str:
     rows = model.statistics.sizes.sum()
-    return f"Naive Bayes for {model.label!r}, from {_count(rows)} rows{', calibrated' * bool(model.calibration)}"
+    notes = ["calibrated"] * bool(model.calibration)
+    notes += [] if model.held_out_accuracy is None else [f"held-out accuracy {model.held_out_accuracy:.3f}"]
+    kind = "Naive Bayes" if model.parts is None else "Blend"
+    return ", ".join([f"{kind} for {model.label!r}", f"from {_count(rows)} rows", *notes])
 
 
 def _tables(model: State) -> list[Table]:

@@ -32,6 +32,17 @@ class Scores:
         return cls(np.zeros((classes, rows)), np.zeros(rows, np.int64))
 
 
+@dataclasses.dataclass(frozen=True)
+class Ladder:
+    """The values of a setting, in order, to be tried from `start` towards whichever side does better."""
+
+    rungs: Sequence[float]
+    start: Sequence[float]
+
+    def beside(self, value: float) -> list[float]:
+        return [rung for rung in self.rungs if rung < value][-1:] + [rung for rung in self.rungs if rung > value][:1]
+
+
 class Likelihoods(ABC):
     """One feature's likelihoods, ready to use."""
 
@@ -56,7 +67,10 @@ class Likelihoods(ABC):
         scores = Scores.zeros(classes, len(values))
         self.score(self.prepare(values, {}), scores)
         rows = np.flatnonzero(scores.known)
-        return rows, values.gather(rows).cast(pl.String), scores.log[:, rows]
+        return rows, self.shown(values.gather(rows)), scores.log[:, rows]
+
+    def shown(self, values: pl.Series) -> pl.Series:
+        return values.cast(pl.String)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -114,8 +128,11 @@ class Feature(ABC):
 
     # Resampling
 
-    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
-        """The settings that `tune` tries by default. `alone` says that there is no other feature and no prior."""
+    def grid(self, *, any_scores: bool) -> dict[str, Any]:
+        """What `tune` tries by default: a list or a `Ladder` for each setting.
+
+        With `any_scores`, it may try families whose scores aren't log likelihoods.
+        """
         return {}
 
     def cache_keys(self) -> tuple[Hashable, Hashable]:
@@ -125,6 +142,10 @@ class Feature(ABC):
     def encoded(self, values: pl.Series) -> Any:
         """All the training values, in the form that is quickest to aggregate and score again and again."""
         return values
+
+    def fingerprints(self, data: Any) -> Floats | None:
+        """Where a value that recurs is a copy, as a text is: a number for each that only copies share, or 0."""
+        return None
 
     def summarize(self, data: Any, labels: csr_array) -> Any:
         """The statistics of encoded data. `labels` is classes by rows, and holds the rows' weights."""
@@ -186,6 +207,13 @@ class Features:
 
     def on(self, column: str) -> Feature:
         return dataclasses.replace(self.template, column=column)
+
+
+def only_in_a_blend(feature: Feature) -> TypeError:
+    return TypeError(
+        f"No family suits column {feature.column!r} as {feature.family.replace('_', ' ')}, but for tn.blend. "
+        "Use that, or name other features."
+    )
 
 
 def label_matrix(labels: Ints, classes: int, weights: Floats | None = None) -> csr_array:

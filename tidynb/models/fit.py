@@ -7,8 +7,9 @@ import polars as pl
 
 from tidynb._core.checks import advising
 from tidynb._core.frames import Frame, as_polars
+from tidynb.models.families.categorical import categorical
 from tidynb.models.feature import Feature
-from tidynb.models.inference import Chosen, Spec, choose_columns, inferred_columns, resolve
+from tidynb.models.inference import Chosen, Spec, check_combination, choose_columns, inferred_columns, resolve
 from tidynb.models.model import NaiveBayes
 from tidynb.models.priors import Prior, check_prior
 from tidynb.models.profile import merged_profiles, profiles
@@ -42,8 +43,9 @@ def naive_bayes(
     ----------
     features
         Families such as `multinomial("text")` and `gaussian("price", "year")`. A bare name or selector has its
-        family inferred: numbers are Gaussian, prose and lists of tokens are multinomial, and other strings, Enums and
-        Booleans are categorical. With no features, every other column is one.
+        family inferred: prose and lists of tokens are multinomial; other strings, Enums, Booleans and numbers with
+        two values are categorical; numbers that are mostly one value are binned, and others Gaussian.
+        With no features, every other column is one.
     prior
         "uniform", or a mapping from each class to its probability. By default, each class's share of the rows.
     wt
@@ -74,11 +76,13 @@ def naive_bayes(
     """
     table = weighted(as_polars(frame), wt)
     chosen, schema = choose_columns(table, label, features, wt), table.collect_schema()
-    check_prior(prior, [spec.template for spec in chosen.values() if spec])
+    # Until they are inferred, the other columns' features are stood in for by one that goes with any.
+    check_combination(given := [(spec or categorical(name)).on(name) for name, spec in chosen.items()])
+    prior = check_prior(prior, given)
     whole = any(spec and not spec.template.mergeable for spec in chosen.values())
     resolved, statistics = _fitted(lambda: read_batches(table, [label, *chosen], whole=whole), label, chosen, schema)
     statistics.check(label, resolved, schema)
-    return NaiveBayes(State(label, resolved, statistics, check_prior(prior, resolved)))
+    return NaiveBayes(State(label, resolved, statistics, prior))
 
 
 def _fitted(

@@ -13,6 +13,11 @@ from tidynb.text.tokenizer import Tokenizer
 def upgraded(about: dict[str, Any], tables: dict[str, pl.DataFrame]) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
     if about["count_columns"]:
         about["count_columns"]["document"] = [about["count_columns"]["document"]]
+    if old := about["calibration"]:
+        features, temperature = len(about["features"]), [old["temperature"], old["exponent"]]
+        neutral = {"weights": [1] * features, "exponents": [0] * features, "intercepts": [0] * len(tables["classes"])}
+        about["calibration"] = neutral | {"temperature": temperature}
+    about["held_out_accuracy"] = tables["tuning"]["accuracy"][0] if "tuning" in tables else None
     for place, feature in enumerate(about["features"]):
         if "tokenizer" not in feature:
             continue

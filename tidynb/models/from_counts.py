@@ -12,6 +12,7 @@ from tidynb.models.fit import naive_bayes
 from tidynb.models.model import NaiveBayes
 from tidynb.models.priors import Prior
 from tidynb.models.state import CountColumns
+from tidynb.models.variants import family_names
 from tidynb.text.tokenizer import Tokenizer
 
 
@@ -71,8 +72,7 @@ def naive_bayes_from_counts(
     │ sweet ┆ tart ┆ 0   ┆ 0.2        │
     └───────┴──────┴─────┴────────────┘
     """
-    text_families = {name: kind for name, kind in FAMILIES.items() if issubclass(kind, TextFeature)}
-    check_choice("family", family, text_families)
+    check_choice("family", family, family_names(TextFeature))
     table = as_polars(counts, "counts")
     if documents is None or label in (term, n):
         require_one(table, label=label, term=term, n=n)
@@ -81,6 +81,6 @@ def naive_bayes_from_counts(
     require(rows, label=label)
     column = text or term
     made_with = tokenizer or (Tokenizer() if text else None)
-    feature = text_families[family](column, made_with, alpha, weight, min_count)
+    feature = FAMILIES[family](column, made_with, alpha, weight, min_count)  # type: ignore[call-arg]
     state = naive_bayes(rows.with_columns(lists.alias(column)), label, feature, prior=prior, wt=wt).state
     return NaiveBayes(dataclasses.replace(state, count_columns=names))

@@ -1,6 +1,6 @@
 """From what the user wrote as features to one `Feature` per column, with families inferred for bare names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import polars as pl
@@ -8,10 +8,12 @@ import polars as pl
 from tidynb._core.checks import listing
 from tidynb._core.frames import Polars, is_text, require, require_one
 from tidynb._core.labels import check_label_type
+from tidynb.models.families.binned import binned
 from tidynb.models.families.categorical import categorical
 from tidynb.models.families.gaussian import gaussian
 from tidynb.models.families.multinomial import multinomial
 from tidynb.models.families.numeric import HOW_TO_CONVERT
+from tidynb.models.families.vectors import Vectors, is_vectors
 from tidynb.models.feature import Feature, Features
 from tidynb.models.profile import Profile
 from tidynb.models.statistics import WT
@@ -22,6 +24,7 @@ Spec: TypeAlias = Features | Feature | str | pl.Expr | Sequence[Features | Featu
 #: Each feature's column, with its family if the user gave one.
 Chosen: TypeAlias = dict[str, Features | None]
 
+_ROWS_THAT_SHOW_A_SHAPE = 10
 _NUMBER = r"^\s*[-+$€£]?\s*[\d.,' ]*\d[\d.,]*\s*[%$€£]?\s*$"
 _DAY, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:1[6-9]|20)\d\d"
 _DATE = (
@@ -81,16 +84,14 @@ def inferred_columns(chosen: Chosen) -> list[str]:
 
 def resolve(chosen: Chosen, schema: pl.Schema, profiles: Mapping[str, Profile]) -> tuple[Feature, ...]:
     specs = {name: spec or _infer(name, schema[name], profiles[name]) for name, spec in chosen.items()}
-    features = tuple(spec.on(name).suited_to(schema[name]) for name, spec in specs.items())
-    check_combination(features)
-    return features
+    return tuple(spec.on(name).suited_to(schema[name]) for name, spec in specs.items())
 
 
 def check_combination(features: Sequence[Feature]) -> None:
     if len(features) > 1 and (alone := [feature for feature in features if feature.stands_alone]):
         raise ValueError(
             f"{alone[0].family} scores are not likelihoods, so they can't be combined with other features. "
-            f"Use it alone, or use tn.multinomial({alone[0].column!r})."
+            f"Use it alone, use tn.multinomial({alone[0].column!r}), or let tn.tune weigh it against them."
         )
 
 
@@ -112,7 +113,9 @@ def _infer(name: str, dtype: pl.DataType, profile: Profile) -> Features:
     if dtype.is_numeric():
         if profile.sample is not None:
             _check_not_telltale(name, profile.sample)
-        return gaussian(name)
+        return _for_numbers(profile)(name)
+    if is_vectors(dtype):
+        return Features.of(Vectors, [name])
     is_tokens = isinstance(dtype, pl.List) and (dtype.inner in (pl.Struct, pl.Null) or is_text(dtype.inner))  # type: ignore[arg-type]
     if is_tokens or (dtype == pl.String and _is_prose(name, profile)):
         return multinomial(name)
@@ -122,6 +125,17 @@ def _infer(name: str, dtype: pl.DataType, profile: Profile) -> Features:
         f"No family suits column {name!r}, which is {dtype}. Leave it out by naming the features, or turn it into "
         "numbers or categories."
     )
+
+
+def _for_numbers(profile: Profile) -> Callable[[str], Features]:
+    """A Gaussian would give a flag, or a column that is mostly one value, so little variance that it outvotes all."""
+    if profile.common is None or len(values := set(profile.common["value"])) < 2:
+        return gaussian
+    has_enough = profile.filled >= _ROWS_THAT_SHOW_A_SHAPE
+    if values == {0, 1} or (has_enough and len(values) == 2 and None not in values):
+        return categorical
+    is_mostly_one = (profile.common.drop_nulls()["n"] > profile.common["n"].sum() / 2).any()
+    return binned if has_enough and is_mostly_one else gaussian
 
 
 def _is_prose(name: str, profile: Profile) -> bool:

@@ -4,10 +4,12 @@ import dataclasses
 import functools
 from typing import Any, cast
 
+import numpy as np
 import polars as pl
 
 from tidynb._core.checks import PathLike, check_whole, listing
 from tidynb._core.frames import Columns, F, Foreign, Frame, as_polars, cols, names_of, require, require_free
+from tidynb._core.labels import class_codes
 from tidynb._engine.lazy import at_once, deferred, whole
 from tidynb.models import display, predict, reports, storage
 from tidynb.models.count_table import nested_counts
@@ -21,7 +23,7 @@ from tidynb.models.statistics import Statistics, gather, read_batches, weighted
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class NaiveBayes:
-    """A fitted model, from `naive_bayes`, `naive_bayes_from_counts` or `load`. It never changes.
+    """A fitted model, from `naive_bayes`, `tune`, `blend` or `load`. It never changes.
 
     It holds raw counts and moments, so models can be added together, and smoothing changed, without the data.
 
@@ -150,7 +152,8 @@ class NaiveBayes:
     def explain(self, frame: F | Foreign | Plain) -> F:
         """What each term and value adds to each class's log score: `row`, `label`, `feature`, `term`, `contribution`.
 
-        Each row (from 0) and class starts with the feature "(prior)", and its contributions sum to the log score.
+        Each row (from 0) and class starts with the feature "(prior)", which includes any calibrated intercept, and its
+        contributions sum to the log score.
         A Bernoulli feature's line with a null term stands for all the terms that the text lacks.
 
         Examples
@@ -251,25 +254,38 @@ class NaiveBayes:
         """
         return reports.glance(self.state)
 
-    def top_terms(self, n: int = 10, *, column: str | None = None) -> pl.DataFrame:
-        """The `n` words or values that most set each class apart: `label`, `feature`, `term`, `n`, `log_ratio`.
+    def parts(self) -> pl.DataFrame:
+        """What the score adds up: each part's `column`, `terms`, `family` and `weight`.
 
-        `log_ratio` compares the term's share in the class with its share in all the others, with half a count
-        added to each. `column` limits it to one feature.
+        For a blend, `accuracy` and `log_loss` are those of the part alone, on held-out rows.
+
+        Examples
+        --------
+        >>> tn.naive_bayes(tn.datasets.iris(), "species").parts().row(0)
+        ('sepal_length', 'values', 'gaussian', 1.0, None, None)
+        """
+        return reports.parts(self.state)
+
+    def top_terms(self, n: int = 10, *, column: str | None = None) -> pl.DataFrame:
+        """The `n` words or values with the most evidence of setting each class apart.
+
+        They are ranked by `log_odds_weighted`, the z-score of `bind_log_odds`, so a word isn't first for being rare.
+        `log_ratio` compares the term's share in the class with its share in all the others, with half a count added
+        to each. `column` limits it to one feature.
 
         Examples
         --------
         >>> notes = pl.DataFrame({"kind": ["dry", "sweet"], "text": ["the tart, the fig", "the fig, the jam"]})
         >>> tn.naive_bayes(notes, "kind", tn.multinomial("text")).top_terms(1)
-        shape: (2, 5)
-        ┌───────┬─────────┬──────┬─────┬───────────┐
-        │ label ┆ feature ┆ term ┆ n   ┆ log_ratio │
-        │ ---   ┆ ---     ┆ ---  ┆ --- ┆ ---       │
-        │ str   ┆ str     ┆ str  ┆ i64 ┆ f64       │
-        ╞═══════╪═════════╪══════╪═════╪═══════════╡
-        │ dry   ┆ text    ┆ tart ┆ 1   ┆ 1.098612  │
-        │ sweet ┆ text    ┆ jam  ┆ 1   ┆ 1.098612  │
-        └───────┴─────────┴──────┴─────┴───────────┘
+        shape: (2, 6)
+        ┌───────┬─────────┬──────┬─────┬───────────┬───────────────────┐
+        │ label ┆ feature ┆ term ┆ n   ┆ log_ratio ┆ log_odds_weighted │
+        │ ---   ┆ ---     ┆ ---  ┆ --- ┆ ---       ┆ ---               │
+        │ str   ┆ str     ┆ str  ┆ i64 ┆ f64       ┆ f64               │
+        ╞═══════╪═════════╪══════╪═════╪═══════════╪═══════════════════╡
+        │ dry   ┆ text    ┆ tart ┆ 1   ┆ 1.098612  ┆ 0.643773          │
+        │ sweet ┆ text    ┆ jam  ┆ 1   ┆ 1.098612  ┆ 0.643773          │
+        └───────┴─────────┴──────┴─────┴───────────┴───────────────────┘
         """
         places = range(len(self.features)) if column is None else [self.state.place(column)]
         return reports.top_terms(self.state, places, check_whole("n", n))
@@ -283,6 +299,8 @@ class NaiveBayes:
         """
         if not isinstance(other, NaiveBayes):
             return NotImplemented
+        self._require_mergeable()
+        other._require_mergeable()
         theirs = dict(zip(other.features, other.state.statistics.features, strict=True))
         if self.label != other.label or self.state.prior != other.state.prior:
             raise ValueError(
@@ -294,9 +312,10 @@ class NaiveBayes:
                 "Models can be added only if their features are the same, but only one of them has "
                 f"{' or '.join(sorted(map(display.call, differing)))}. Fit both alike, or use .with_params()."
             )
-        self._require_mergeable()
         tables = tuple(theirs[feature] for feature in self.features)
-        shared = self.state.calibration if self.state.calibration == other.state.calibration else None
+        is_alike = self.state.calibration == other.state.calibration and self.features == other.features
+        is_alike = is_alike and self.classes == other.classes
+        shared = self.state.calibration if is_alike else None
         return self._merged(dataclasses.replace(other.state.statistics, features=tables), pl.Schema(), shared)
 
     def __radd__(self, other: int) -> "NaiveBayes":
@@ -329,22 +348,36 @@ class NaiveBayes:
         )
 
     def _require_mergeable(self) -> None:
+        self._refuse_blend("take more rows")
         if fixed := [feature.column for feature in self.features if not feature.mergeable]:
             raise ValueError(
                 f"The tf_idf weights of {listing(fixed)} depend on all the training rows, so this model can't take "
                 "more. Fit it again on all of them."
             )
 
+    def _refuse_blend(self, action: str) -> None:
+        if self.state.parts is not None:
+            raise ValueError(
+                f"A blend can't {action}, because its parts and their weights were fitted on all its rows together. "
+                "Call tn.blend again, or use tn.tune, whose models can."
+            )
+
     def _merged(self, more: Statistics, schema: pl.Schema, calibration: Calibration | None) -> "NaiveBayes":
         statistics = Statistics.merged([self.state.statistics, more], self.label, self.features)
         statistics.check(self.label, self.features, schema)
+        if calibration:
+            intercepts = np.zeros(len(statistics.classes))
+            intercepts[class_codes(self.state.classes.cast(statistics.classes.dtype), statistics.classes)] = (
+                calibration.intercepts
+            )
+            calibration = dataclasses.replace(calibration, intercepts=tuple(intercepts.tolist()))
         features = tuple(each.resumed(found) for each, found in zip(self.features, statistics.features, strict=True))
         return NaiveBayes(
             State(self.label, features, statistics, self.state.prior, self.state.count_columns, calibration)
         )
 
     def with_params(self, *, column: str | None = None, **settings: Any) -> "NaiveBayes":
-        """The model that other settings would have given: `alpha`, `min_count`, `ddof`, `adjust` or `prior`.
+        """The model that other settings would have given: `alpha`, `min_count`, `ddof`, `adjust`, `bins`, `prior`.
 
         A setting goes to every feature that has it, or to `column` alone. A calibration was fitted for the old
         settings, so it is dropped.
@@ -356,6 +389,7 @@ class NaiveBayes:
         >>> model.with_params(alpha=0.5).likelihoods()["likelihood"].to_list()
         [0.25, 0.75, 0.75, 0.25]
         """
+        self._refuse_blend("take other settings")
         prior = check_prior(settings.pop("prior", self.state.prior), self.features)
         chosen = self.features if column is None else [self.features[self.state.place(column)]]
         allowed = dict.fromkeys(name for feature in chosen for name in feature.adjustable)

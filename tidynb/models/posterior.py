@@ -1,8 +1,8 @@
 """From log scores to the columns that `augment` adds."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -16,17 +16,43 @@ from tidynb.models.feature import Scores
 
 @dataclasses.dataclass(frozen=True)
 class Calibration:
-    """Divides a row's log scores by `temperature * n_known ** exponent`, which never changes their order.
+    """A class's score is its log prior and intercept, plus `weight / n_known ** exponent` times each feature's part.
 
-    Naive Bayes treats tokens as independent, so it is too sure, and more so the longer the text.
+    Naive Bayes treats tokens as independent, so it is too sure, and more so the longer the text. A row without any
+    evidence keeps its prior.
     """
 
-    temperature: float = 1.0
-    exponent: float = 0.0
+    weights: tuple[float, ...]
+    exponents: tuple[float, ...]
+    intercepts: tuple[float, ...]
+    #: Only from format 1: the whole score is then divided by `temperature * n_known ** exponent`.
+    temperature: tuple[float, float] | None = None
 
-    def factor(self, known: NDArray[np.int64]) -> Floats:
-        # A row without evidence keeps its prior.
-        return np.where(known > 0, 1 / (self.temperature * np.maximum(known, 1) ** self.exponent), 1)
+    def factors(self, known: Sequence[NDArray[np.int64]]) -> tuple[Floats, list[Floats]]:
+        """For each row, from each feature's `n_known`: what its prior is multiplied by, and what each part is."""
+        total: Any = sum(known)
+        shared = np.ones(len(total))
+        if self.temperature:
+            shared = np.where(total > 0, 1 / (self.temperature[0] * np.maximum(total, 1) ** self.temperature[1]), 1)
+        is_used = np.where((total > 0) | bool(self.temperature), shared, 0)
+        pairs = zip(self.weights, self.exponents, known, strict=True)
+        return shared, [is_used * weight / np.maximum(n, 1) ** exponent for weight, exponent, n in pairs]
+
+    def intercept(self, log_prior: Floats, known: Sequence[NDArray[np.int64]]) -> Floats:
+        """Classes by rows."""
+        return (log_prior + np.outer(self.intercepts, np.any(known, axis=0))) * self.factors(known)[0]
+
+    def combined(self, log_prior: Floats, parts: Sequence[Scores]) -> Scores:
+        known = [part.known for part in parts]
+        log = self.intercept(log_prior, known)
+        for part, factor in zip(parts, self.factors(known)[1], strict=True):
+            log += scaled(part.log, factor)
+        return Scores(log, np.sum(known, axis=0))
+
+
+def scaled(logs: Floats, factors: Floats) -> Floats:
+    """A factor of 0 gives 0, even for a class that is impossible."""
+    return logs * factors if factors.all() else np.where(factors > 0, logs, 0) * factors
 
 
 def posterior_schema(classes: pl.Series) -> dict[str, pl.DataType]:
@@ -34,14 +60,12 @@ def posterior_schema(classes: pl.Series) -> dict[str, pl.DataType]:
     return {"predicted": classes.dtype, **probabilities, "n_known": pl.Int64()}
 
 
-def to_probabilities(scores: Scores, calibration: Calibration | None) -> NDArray[np.intp]:
+def to_probabilities(scores: Scores) -> NDArray[np.intp]:
     """Turn the scores into probabilities in place. Give each row's first best class, or -1 if none is possible."""
     p, top = scores.log, scores.log.max(axis=0)
     best = np.where(np.isneginf(top), -1, p.argmax(axis=0))
     with np.errstate(invalid="ignore"):
         p -= top
-    if calibration:
-        p *= calibration.factor(scores.known)
     np.exp(p, out=p)
     p /= p.sum(axis=0)
     return best

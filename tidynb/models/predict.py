@@ -90,17 +90,20 @@ def score(model: State, frame: pl.DataFrame, report: Report = warn_about) -> pl.
         return model.likelihoods[place].prepare(feature.read(pull(frame, feature.column)), unseen)
 
     columns = parallel_map(prepare, range(len(model.features)), parallel=frame.height > 10_000)
-    text = sum(values.estimated_size() for values in columns if values.dtype in (pl.String, pl.List))
+    text = sum(values.estimated_size() for values in columns if values.dtype in (pl.String, pl.List, pl.Array))
     slices = max(frame.height / max(_SLICE_SCORES / len(model.classes), _FEWEST_ROWS), text / _SLICE_BYTES, 1)
     step = max(math.ceil(frame.height / math.ceil(slices)), 1)
     result, best = Scores.zeros(len(model.classes), frame.height), np.empty(frame.height, np.intp)
 
     def score_slice(start: int) -> None:
         rows = slice(start, start + step)
-        scores = Scores(np.repeat(log_prior(model), len(best[rows]), axis=1), result.known[rows])
-        for likelihoods, values in zip(model.likelihoods, columns, strict=True):
-            likelihoods.score(values[rows], scores)
-        best[rows], result.log[:, rows] = to_probabilities(scores, model.calibration), scores.log
+        count = len(best[rows])
+        scores = Scores(np.repeat(log_prior(model), count, axis=1), np.zeros(count, np.int64))
+        parts = [Scores.zeros(len(model.classes), count) if model.calibration else scores for _ in columns]
+        for likelihoods, values, part in zip(model.likelihoods, columns, parts, strict=True):
+            likelihoods.score(values[rows], part)
+        scores = model.calibration.combined(scores.log, parts) if model.calibration else scores
+        best[rows], result.log[:, rows], result.known[rows] = to_probabilities(scores), scores.log, scores.known
 
     parallel_map(score_slice, range(0, frame.height, step))
     report(int((best < 0).sum()), unseen)

@@ -35,7 +35,7 @@ def distribution(argument: str, shares: Mapping[Any, float]) -> dict[Any, float]
     return checked
 
 
-def prior_shares(prior: Prior, classes: pl.Series, sizes: Floats, features: Sequence[Feature]) -> Floats:
+def prior_shares(prior: Prior, classes: pl.Series, sizes: Floats, takes_prior: bool = True) -> Floats:
     if isinstance(prior, Mapping):
         names = dict.fromkeys(classes)
         if unknown := [name for name in prior if name not in names]:
@@ -44,5 +44,5 @@ def prior_shares(prior: Prior, classes: pl.Series, sizes: Floats, features: Sequ
             raise ValueError(f"`prior` lacks {listing(missing)}. Give every class its share.")
         shares = np.array([prior[name] for name in names]) * (sizes > 0)
     else:
-        shares = (sizes > 0) * 1.0 if prior == "uniform" or features[0].stands_alone else sizes * 1.0
+        shares = (sizes > 0) * 1.0 if prior == "uniform" or not takes_prior else sizes * 1.0
     return np.asarray(shares / (shares.sum() or 1))

@@ -9,11 +9,13 @@ import polars as pl
 
 from tidynb._core.frames import pull
 from tidynb._core.labels import blank_as_null
-from tidynb.models.statistics import WT
+from tidynb._engine.arrays import Floats
+from tidynb.models.statistics import WT, weights_of
 
 # "id", "Ticket ID", "caseId", and what pandas and polars call a row number.
 _ID_NAME = re.compile(r"(?i:(?:^|[^a-z])(?:id|index|row)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
 _SAMPLED_STRINGS, _SAMPLED_IDS, _SAMPLED_CHARACTERS = 500, 20_000, 1000
+_GLIMPSE, _COMMONEST = 1000, 20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Profile:
     filled: float
     #: Those with the least `hash` (a bottom-k sketch): distinct strings in `value`, or ids with their `label`.
     sample: pl.DataFrame | None
+    #: For numbers: the commonest, in `value` and `n`, and the weight of all the others under a null.
+    common: pl.DataFrame | None
 
     @classmethod
     def of(cls, rows: pl.DataFrame, name: str, label: str) -> Self:
@@ -33,7 +37,7 @@ class Profile:
         elif values.dtype.is_numeric() and _ID_NAME.search(name):
             sample = _sketch(pl.DataFrame({"value": values.cast(pl.Float64), "label": pull(rows, label)}))
         weight = rows[WT].clip(1).filter(values.is_not_null()).sum() if WT in rows else values.count()
-        return cls(float(weight), sample)
+        return cls(float(weight), sample, _common(values, weights_of(rows)) if values.dtype.is_numeric() else None)
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
@@ -41,7 +45,8 @@ class Profile:
         sample = pl.concat(samples) if samples else None
         if sample is not None:
             sample = _least(sample if "label" in sample else sample.unique("hash"))
-        return cls(sum(part.filled for part in parts), sample)
+        common = [part.common for part in parts if part.common is not None]
+        return cls(sum(part.filled for part in parts), sample, _commonest(pl.concat(common)) if common else None)
 
     @property
     def distinct(self) -> float:
@@ -49,6 +54,20 @@ class Profile:
         if self.sample is None or self.sample.height < _SAMPLED_STRINGS:
             return 0 if self.sample is None else self.sample.height
         return (_SAMPLED_STRINGS - 1) * 2.0**64 / float(self.sample["hash"].to_numpy().max())
+
+
+def _common(values: pl.Series, weights: Floats | None) -> pl.DataFrame:
+    values = values.cast(pl.Float64).fill_nan(None)
+    glimpse = values.drop_nulls().gather_every(values.count() // _GLIMPSE + 1)
+    # To count a column of measurements would take longer than to fit it, and a glimpse shows that none is common.
+    if weights is None and len(glimpse) > _GLIMPSE / 4 and glimpse.n_unique() > 0.98 * len(glimpse):
+        return pl.DataFrame({"value": [None], "n": [values.count()]}, {"value": pl.Float64, "n": pl.Float64})
+    return _commonest(values.to_frame().with_columns(n=1.0 if weights is None else weights).drop_nulls())
+
+
+def _commonest(counts: pl.DataFrame) -> pl.DataFrame:
+    ranked = counts.group_by("value").sum().sort("n", "value", descending=True)
+    return ranked.with_columns(pl.when(pl.row_index() < _COMMONEST).then("value")).group_by("value").sum()
 
 
 def _sketch(rows: pl.DataFrame) -> pl.DataFrame:

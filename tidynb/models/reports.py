@@ -9,13 +9,17 @@ from tidynb._core.checks import MAX_ROWS, listing
 from tidynb._core.frames import pull
 from tidynb._engine.arrays import Floats, Ints
 from tidynb.models.families.terms import TermLikelihoods
+from tidynb.models.families.text import TextFeature
 from tidynb.models.feature import Scores
+from tidynb.models.posterior import scaled
 from tidynb.models.predict import log_prior
 from tidynb.models.state import State
 from tidynb.tables.document_terms import entry_rows
 from tidynb.tables.top_n import top_n
+from tidynb.tables.weights import bind_log_odds
 
 PRIOR = "(prior)"
+TOP_TERMS, EVIDENCE = ["label", "feature", "term", "n", "log_ratio", "log_odds_weighted"], pl.col("log_odds_weighted")
 
 
 def named(model: State, table: pl.DataFrame) -> pl.DataFrame:
@@ -41,6 +45,18 @@ def tidy(model: State) -> pl.DataFrame:
     return pl.concat(tables, how="vertical_relaxed")
 
 
+def parts(model: State) -> pl.DataFrame:
+    if model.parts is not None:
+        return model.parts.clone()
+    weights = model.calibration.weights if model.calibration else [1.0] * len(model.features)
+    rows = [
+        (each.column, "words" if isinstance(each, TextFeature) else "values", each.family, weight, None, None)
+        for each, weight in zip(model.features, weights, strict=True)
+    ]
+    names = dict.fromkeys(["column", "terms", "family"], pl.String)
+    return pl.DataFrame(rows, {**names, **dict.fromkeys(["weight", "accuracy", "log_loss"], pl.Float64)}, orient="row")
+
+
 def glance(model: State) -> pl.DataFrame:
     row = {
         "n": priors(model)["n"].sum(),
@@ -61,14 +77,10 @@ def top_terms(model: State, places: Sequence[int], most: int) -> pl.DataFrame:
         tokens, added = likelihoods.per_class[label], likelihoods.vocabulary / 2
         here = (n + 0.5) / (tokens + added)
         elsewhere = (likelihoods.per_term[term] - n + 0.5) / (likelihoods.per_class.sum() - tokens + added)
-        table = pl.DataFrame({"term": likelihoods.terms.gather(term), "n": n}).select(
-            label=label,
-            feature=pl.lit(model.features[place].column),
-            term="term",
-            n="n",
-            log_ratio=np.log(here / elsewhere),
-        )
-        tables.append(table.filter(pl.col("n") > 0))
+        cells = pl.DataFrame({"label": label, "term": term, "n": n, "log_ratio": np.log(here / elsewhere)})
+        cells = bind_log_odds(cells.filter(pl.col("n") > 0), "term", "label")
+        cells = cells.with_columns(EVIDENCE.fill_null(0), term=likelihoods.terms.gather(cells["term"]))
+        tables.append(cells.with_columns(feature=pl.lit(model.features[place].column)).select(TOP_TERMS))
     if not tables:
         raise ValueError(
             f"top_terms needs a text or categorical feature, but {listing(model.features[p].column for p in places)} "
@@ -76,7 +88,7 @@ def top_terms(model: State, places: Sequence[int], most: int) -> pl.DataFrame:
         )
     return named(
         model,
-        top_n(pl.concat(tables, how="vertical_relaxed"), most, "log_ratio", by="label", with_ties=False),
+        top_n(pl.concat(tables, how="vertical_relaxed"), most, EVIDENCE, by="label", with_ties=False),
     )
 
 
@@ -88,22 +100,24 @@ def _check_size(rows: int) -> None:
 def explain(model: State, frame: pl.DataFrame) -> pl.DataFrame:
     classes = len(model.classes)
     _check_size(frame.height * (len(model.features) + 1) * classes)
-    scores = Scores.zeros(classes, frame.height)
     # Complement scores have no prior, so theirs is 0.
-    prior = scores.log + (0 if model.features[0].stands_alone else log_prior(model))
-    no_terms = pl.Series(dtype=pl.String).extend_constant(None, frame.height)
-    found: list[tuple[str, Ints, pl.Series, Floats]] = [(PRIOR, np.arange(frame.height), no_terms, prior)]
+    prior = np.repeat(log_prior(model) if model.takes_prior else np.zeros((classes, 1)), frame.height, axis=1)
+    found: list[tuple[str, Ints, pl.Series, Floats]] = []
+    known = []
     for feature, likelihoods in zip(model.features, model.likelihoods, strict=True):
         values = feature.read(pull(frame, feature.column))
         found.append((feature.column, *likelihoods.contributions(values, classes)))
-        _check_size(sum(each[3].size for each in found))
+        _check_size(prior.size + sum(each[3].size for each in found))
         if model.calibration:
-            likelihoods.score(likelihoods.prepare(values, {}), scores)
-
-    names, rows, terms, logs = zip(*found, strict=True)
-    row, contribution = np.concatenate(rows).astype(np.int64), np.hstack(logs)
+            likelihoods.score(likelihoods.prepare(values, {}), scores := Scores.zeros(classes, frame.height))
+            known.append(scores.known)
     if model.calibration:
-        contribution *= model.calibration.factor(scores.known)[row]
+        prior, factors = model.calibration.intercept(prior, known), model.calibration.factors(known)[1]
+        found = [(*each[:3], scaled(each[3], factor[each[1]])) for each, factor in zip(found, factors, strict=True)]
+
+    no_terms = pl.Series(dtype=pl.String).extend_constant(None, frame.height)
+    names, rows, terms, logs = zip((PRIOR, np.arange(frame.height), no_terms, prior), *found, strict=True)
+    row, contribution = np.concatenate(rows).astype(np.int64), np.hstack(logs)
     # By row, then by class, then in the order of the features and their terms.
     order = np.argsort((row * classes + np.arange(classes)[:, None]).ravel(), kind="stable")
     label, part = np.divmod(order, max(len(row), 1))

@@ -9,6 +9,7 @@ from tidynb._core.checks import listing
 from tidynb._engine.arrays import Floats
 from tidynb._engine.threads import parallel_map
 from tidynb.models.feature import Feature, Likelihoods
+from tidynb.models.inference import check_combination
 from tidynb.models.posterior import Calibration
 from tidynb.models.priors import Prior, prior_shares
 from tidynb.models.statistics import Statistics
@@ -32,6 +33,9 @@ class State:
     count_columns: CountColumns | None = None
     calibration: Calibration | None = None
     tuning: pl.DataFrame | None = None
+    #: For a blend: what `parts()` gives.
+    parts: pl.DataFrame | None = None
+    held_out_accuracy: float | None = None
 
     # Derived from the above.
     classes: pl.Series = dataclasses.field(init=False)
@@ -39,6 +43,8 @@ class State:
     likelihoods: tuple[Likelihoods, ...] = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
+        if not self.calibration:
+            check_combination(self.features)
         classes, found = self.statistics.classes, self.statistics.features
 
         def derive(place: int) -> Likelihoods:
@@ -47,12 +53,17 @@ class State:
         vars(self).update(
             statistics=dataclasses.replace(self.statistics, unlabelled=0),
             classes=classes,
-            shares=prior_shares(self.prior, classes, self.statistics.sizes, self.features),
+            shares=prior_shares(self.prior, classes, self.statistics.sizes, self.takes_prior),
             likelihoods=tuple(parallel_map(derive, range(len(found)), parallel=sum(map(len, found)) > 10_000)),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return State, tuple(getattr(self, field.name) for field in dataclasses.fields(self) if field.init)
+
+    @property
+    def takes_prior(self) -> bool:
+        """Scores that aren't log likelihoods go with a prior only once they have a weight."""
+        return not self.features[0].stands_alone or bool(self.calibration and not self.calibration.temperature)
 
     @property
     def columns(self) -> list[str]:

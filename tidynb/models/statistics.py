@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidynb._core.checks import MAX_ROWS, listing, warn
+from tidynb._core.checks import listing, warn
 from tidynb._core.counts import check_counts
 from tidynb._core.frames import Polars, checked, cols, comparable, expression, is_text, private, pull, require_numeric
-from tidynb._core.labels import check_spelling, class_codes, classes_of, warn_unlabelled
+from tidynb._core.labels import check_each_is_a_class, check_spelling, class_codes, classes_of, warn_unlabelled
 from tidynb._engine.arrays import Floats, take
 from tidynb._engine.codes import encode
 from tidynb._engine.lazy import batches, folded
@@ -69,8 +69,7 @@ class Statistics:
 
     def check(self, label: str, features: Sequence[Feature], schema: pl.Schema) -> None:
         """Refuse training data that no model should be made of, and say what was left out."""
-        # Fractional weights say nothing of how many rows there were.
-        check_classes(label, self.classes, MAX_ROWS if (self.sizes % 1).any() else int(self.sizes.sum()))
+        check_classes(label, self.classes, self.sizes)
         for feature, found in zip(features, self.features, strict=True):
             feature.check(found, schema.get(feature.column))
         warn_unlabelled(label, self.unlabelled)
@@ -109,13 +108,15 @@ def _check_limit(label: str, classes: pl.Series) -> None:
         )
 
 
-def check_classes(label: str, classes: pl.Series, rows: int) -> None:
+def check_classes(label: str, classes: pl.Series, sizes: Floats) -> None:
     _check_limit(label, classes)
     if len(classes) < 2:
         found = f"only one class, {listing(classes)}" if len(classes) else "no labelled row"
         raise ValueError(f"`label` {label!r} has {found}. A model needs rows of two classes or more.")
-    check_not_id(label, classes, rows)
+    if not (sizes % 1).any():  # Fractional weights say nothing of how many rows there were.
+        check_not_id(label, classes, int(sizes.sum()))
     check_spelling(label, classes)
+    check_each_is_a_class(label, classes, sizes)
 
 
 def check_not_id(label: str, classes: pl.Series, rows: int) -> None:

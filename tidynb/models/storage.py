@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tidynb._core.checks import PathLike, as_path, check_number
@@ -59,12 +60,12 @@ def _members(model: State) -> dict[str, bytes]:
         "prior": [prior[name] for name in model.classes] if isinstance(prior, Mapping) else prior,
         "count_columns": model.count_columns and dataclasses.asdict(model.count_columns),
         "calibration": model.calibration and dataclasses.asdict(model.calibration),
+        "held_out_accuracy": model.held_out_accuracy,
     }
     tables = {"classes": pl.DataFrame({"label": statistics.classes, "n": statistics.sizes})}
     for place, (feature, found) in enumerate(zip(model.features, statistics.features, strict=True)):
         tables |= {f"feature-{place}{ending}": table for ending, table in feature.tables(found).items()}
-    if model.tuning is not None:
-        tables["tuning"] = model.tuning
+    tables |= {name: table for name, table in [("tuning", model.tuning), ("parts", model.parts)] if table is not None}
     members = {"model.json": json.dumps(about, indent=1).encode()}
     for name, table in tables.items():
         table.write_parquet(buffer := io.BytesIO())
@@ -129,19 +130,34 @@ def _model(about: dict[str, Any], tables: dict[str, pl.DataFrame]) -> State:
     if not features or not all(isinstance(name, str) for name in (about["label"], *(f.column for f in features))):
         raise ValueError("the columns have no names")
 
-    prior, names, calibration = about["prior"], about["count_columns"], about["calibration"]
-    if calibration:
-        check_number("temperature", calibration["temperature"], strict=True)
-        check_number("exponent", calibration["exponent"], -10, 10)
+    prior, names, accuracy = about["prior"], about["count_columns"], about["held_out_accuracy"]
+    calibration = about["calibration"] and _calibration(len(features), len(classes), **about["calibration"])
     return State(
         about["label"],
         tuple(features),
         Statistics(classes, sizes.to_numpy(), tuple(statistics)),
-        check_prior(dict(zip(classes, prior, strict=True)) if isinstance(prior, list) else prior, features),
+        check_prior(
+            dict(zip(classes, prior, strict=True)) if isinstance(prior, list) else prior,
+            () if calibration else features,
+        ),
         names and CountColumns(**names),
-        calibration and Calibration(**calibration),
+        calibration,
         tables.get("tuning"),
+        tables.get("parts"),
+        accuracy and check_number("held_out_accuracy", accuracy, high=1),
     )
+
+
+def _calibration(features: int, classes: int, temperature: list[float] | None, **fields: list[float]) -> Calibration:
+    limits = {"weights": (features, 0, 1e12), "exponents": (features, -10, 10), "intercepts": (classes, -1e6, 1e6)}
+    if any(len(fields[name]) != size for name, (size, *_) in limits.items()):
+        raise ValueError("the calibration is for other features or classes")
+    checked = [tuple(check_number(name, each, *span) for each in fields[name]) for name, (_, *span) in limits.items()]
+    weights, exponents, intercepts = checked
+    if not temperature:
+        return Calibration(weights, exponents, intercepts)
+    shared = check_number("temperature", temperature[0], strict=True), check_number("exponent", temperature[1], -10, 10)
+    return Calibration(weights, exponents, intercepts, shared)
 
 
 def _feature(family: str, **fields: Any) -> Feature:
@@ -153,12 +169,15 @@ def _feature(family: str, **fields: Any) -> Feature:
 def _check_table(feature: Feature, table: pl.DataFrame, classes: int) -> None:
     """scipy trusts its indices, so a class number out of range must never reach it."""
     strings = [name for name in ("term", "word", "stem") if name in table]
-    numbers = table.drop(strings).cast(pl.Float64)
+    # A blend's weights are an array for each term or element, with one for each class.
+    arrays = [name for name, dtype in table.schema.items() if dtype == pl.Array]
+    numbers = table.drop(*strings, *arrays).cast(pl.Float64)
     labels = table.get_column("label", default=pl.Series([0]))
     if not (
         all(table[name].dtype == pl.String and not table[name].has_nulls() for name in strings)
         and all(column.is_finite().fill_null(False).all() for column in numbers)
         and all((column >= 0).all() for column in numbers.drop("mean", "value", strict=False))
+        and all(np.isfinite(table[name].to_numpy()).all() for name in arrays)
         and labels.dtype.is_integer()
         and (labels < classes).all()
     ):

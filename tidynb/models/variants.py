@@ -1,5 +1,6 @@
 """The same columns with other families or settings, for `tune` and the scikit-learn classifier."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,6 @@ from tidynb.models import families
 from tidynb.models.families.numeric import NumericFeature
 from tidynb.models.families.text import TextFeature
 from tidynb.models.feature import FAMILIES, Feature
-from tidynb.models.inference import check_combination
 
 #: The settings that change a family, and the features that each is for.
 FAMILY_SETTINGS: dict[str, type] = {"family": TextFeature, "numeric": NumericFeature}
@@ -16,19 +16,23 @@ FAMILY_SETTINGS: dict[str, type] = {"family": TextFeature, "numeric": NumericFea
 
 def varied(features: Sequence[Feature], settings: Mapping[str, Any]) -> tuple[Feature, ...]:
     """Give each setting to every feature that has it."""
-    # Counts that the user made Poisson stay so, if there are measurements for `numeric` to change.
-    has_measurements = any(isinstance(each, NumericFeature) and not each.discrete for each in features)
+    # Poisson and binned features stay so, if there are densities for `numeric` to change.
+    has_densities = any(isinstance(each, NumericFeature) and each.is_density for each in features)
     result = []
     for feature in features:
         for name, kind in FAMILY_SETTINGS.items():
-            is_kept = has_measurements and isinstance(feature, NumericFeature) and feature.discrete
+            is_kept = has_densities and isinstance(feature, NumericFeature) and not feature.is_density
             if name in settings and isinstance(feature, kind) and not is_kept:
-                check_choice(name, settings[name], [each for each in FAMILIES if issubclass(FAMILIES[each], kind)])
+                check_choice(name, settings[name], family_names(kind))
                 feature = _as_family(feature, settings[name])
         own = {name: settings.get(name, value) for name, value in feature.settings().items()}
-        result.append(type(feature)(feature.column, **own))
-    check_combination(result)
+        result.append(dataclasses.replace(feature, **own))
     return tuple(result)
+
+
+def family_names(kind: type) -> list[str]:
+    """Those that a user can ask for, which have a function of their name."""
+    return [name for name, family in FAMILIES.items() if issubclass(family, kind) and hasattr(families, name)]
 
 
 def setting_names(features: Sequence[Feature]) -> list[str]:

@@ -10,6 +10,7 @@ from tidynb._core.checks import check_flag, check_whole
 from tidynb._core.frames import Frame, Polars, as_polars, col, require_numeric, require_one, widened
 from tidynb._core.labels import blank_as_null, check_label_type
 from tidynb.models.model import NaiveBayes
+from tidynb.models.reports import TOP_TERMS
 from tidynb.plots import style
 from tidynb.plots.lettering import Lettering, literal
 from tidynb.plots.reorder import reorder_within, scale_x_reordered
@@ -33,7 +34,8 @@ def plot_top_words(
     Parameters
     ----------
     frame
-        Counts, or any weights such as tf-idf or log odds. A model, or its `top_terms()`, is drawn by `log_ratio`.
+        Counts, or any weights such as tf-idf or log odds. A model, or its `top_terms()`, is drawn by
+        `log_odds_weighted`.
     value
         None counts the rows.
     absolute
@@ -47,8 +49,8 @@ def plot_top_words(
     n = check_whole("n", n, most=style.MAX_BARS)
     table = frame.top_terms(n) if isinstance(frame, NaiveBayes) else as_polars(frame)
     schema = table.collect_schema()
-    if term == "word" and schema.names() == ["label", "feature", "term", "n", "log_ratio"]:
-        term, value, by = "term", "log_ratio" if value == "n" else value, by or "label"
+    if term == "word" and schema.names() == TOP_TERMS:
+        term, value, by = "term", TOP_TERMS[-1] if value == "n" else value, by or "label"
         named = pl.when(pl.col("feature").n_unique() > 1).then(pl.format("{}: {}", "feature", "term"))
         table = table.with_columns(term=named.otherwise("term"))
     size = pl.col("value").abs() if check_flag("absolute", absolute) else pl.col("value")

@@ -11,6 +11,7 @@ from tidynb.models.bayes import beta_binomial
 from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods
 from tidynb.models.families.terms import TermLikelihoods
 from tidynb.models.families.text import TextFeature
+from tidynb.models.families.vectors import Vectors
 from tidynb.models.model import NaiveBayes
 from tidynb.models.predict import Plain, collected
 from tidynb.models.reports import PRIOR
@@ -37,10 +38,12 @@ def plot_likelihoods(model: NaiveBayes, column: str | None = None, *, n: int = 1
     _require_model(model)
     n = check_whole("n", n, most=style.MAX_BARS)
     style.require_few(len(model.classes), style.MAX_PANELS, "classes")
-    all_smooth = all(isinstance(each, NumericFeature) and not each.discrete for each in model.features)
+    all_smooth = all(isinstance(each, NumericFeature) and each.is_density for each in model.features)
     together = column is None and all_smooth and len(model.classes) <= len(style.PALETTE)
     places = list(range(len(model.features))) if together else [model.state.place(column)]
     first = model.state.likelihoods[places[0]]
+    if isinstance(model.features[places[0]], Vectors):
+        raise ValueError("A column of vectors has no likelihoods to draw. Its weights are in .likelihoods().")
     if isinstance(first, TermLikelihoods):
         return _term_bars(model, places[0], first, n)
     return _densities(model, places)
@@ -64,6 +67,8 @@ def _term_bars(model: NaiveBayes, place: int, likelihoods: TermLikelihoods, n: i
     expected = np.outer(likelihoods.per_class / likelihoods.per_class.sum(), likelihoods.per_term[terms])
     chosen = np.argsort(-rel_entr(observed, expected).sum(axis=0), kind="stable")[:n]
     chosen = chosen[np.lexsort([-p[:, chosen].max(axis=0), p[:, chosen].argmax(axis=0)])][::-1]
+    if isinstance(feature, NumericFeature):  # Bins stand in their own order.
+        chosen = chosen[np.argsort(-terms[chosen])]
     label, term = np.indices((len(p), len(chosen))).reshape(2, -1)
     names = style.categories(model.state.classes)
     data = pl.DataFrame(
@@ -173,6 +178,8 @@ def plot_explanation(
         if term is None:
             return PRIOR if feature == PRIOR else "(absent terms)"
         kind = model.features[model.state.place(feature)]
+        if isinstance(kind, Vectors):
+            return feature
         is_text, term = (
             isinstance(kind, TextFeature),
             term.removesuffix(".0") if isinstance(kind, NumericFeature) else term,

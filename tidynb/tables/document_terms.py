@@ -51,7 +51,7 @@ class DocumentTerms:
             return cls(terms, sparse_rows(codes, grams.offsets, len(terms)), present, stems)
         room = room_after(tokens)
         return cls(
-            *_ngrams(
+            *ngram_matrix(
                 words,
                 codes,
                 room[room > 0] if len(room) > len(codes) else room,
@@ -108,6 +108,12 @@ class DocumentTerms:
         matrix = sparse_rows(codes, matrix.indptr, len(own), matrix.data)
         return DocumentTerms(own, matrix, self.present[rows], None, self.is_summed)
 
+    def distinct(self) -> Self:
+        """With one code for terms that are spelled alike."""
+        terms, codes = encode(self.terms)
+        matrix = sparse_rows(codes.take(self.matrix.indices), self.matrix.indptr, len(terms), self.matrix.data)
+        return dataclasses.replace(self, terms=terms, matrix=matrix, is_summed=False)
+
     def summed(self) -> Self:
         """With one entry for each document and term."""
         if self.is_summed:
@@ -118,7 +124,7 @@ class DocumentTerms:
         )
 
 
-def _ngrams(
+def ngram_matrix(
     words: pl.Series, codes: Ints, room: Ints, offsets: Ints, n_min: int, n: int
 ) -> tuple[pl.Series, csr_array]:
     """An n-gram is a pair of codes: of all its words but the last, and of that. Only distinct ones are spelled."""

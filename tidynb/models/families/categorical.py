@@ -110,5 +110,5 @@ class Shares(TermLikelihoods):
         else:
             scores.log[:, codes >= 0] += self._logs(codes[codes >= 0])[:, :-1]
 
-    def contributions(self, values: pl.Series, classes: int) -> tuple[Ints, pl.Series, Floats]:
-        return super().contributions(as_terms(values), classes)
+    def shown(self, values: pl.Series) -> pl.Series:
+        return as_terms(values)

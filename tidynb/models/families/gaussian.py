@@ -70,7 +70,7 @@ class Gaussian(NumericFeature):
         merged = stacked.lazy().group_by("label").agg(n=n.sum(), mean=pl.col("mean").first() + shift, squares=squares)
         return merged.sort("label").collect(engine="in-memory")
 
-    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+    def grid(self, *, any_scores: bool) -> dict[str, Any]:
         return {"numeric": ["gaussian", "kde"]}
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Normals":

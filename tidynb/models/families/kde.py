@@ -9,8 +9,8 @@ import polars as pl
 from tidynb._core.checks import check_number
 from tidynb._engine.arrays import Floats
 from tidynb.models.families.gaussian import Normals
-from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods
-from tidynb.models.feature import Features, row_count
+from tidynb.models.families.numeric import NumericFeature, NumericLikelihoods, value_counts
+from tidynb.models.feature import Features
 
 # Values within a step of each other are pooled, and the density is tabulated at every step.
 _STEPS_PER_BANDWIDTH = 32
@@ -60,9 +60,9 @@ class Kde(NumericFeature):
         self._settle(adjust=check_number("adjust", self.adjust, 1e-6, 1e6))
 
     def aggregate(self, rows: pl.DataFrame, classes: int) -> pl.DataFrame:
-        return rows.lazy().drop_nulls().group_by("label", "value").agg(n=row_count(rows)).collect()
+        return value_counts(rows)
 
-    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
+    def grid(self, *, any_scores: bool) -> dict[str, Any]:
         return {"numeric": ["gaussian", "kde"]}
 
     def derive(self, statistics: pl.DataFrame, classes: int) -> "Densities":

@@ -71,6 +71,6 @@ class Multinomial(TextFeature):
     def present(self, likelihood: Floats) -> Floats:
         return np.log(likelihood)
 
-    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
-        families = ["multinomial", "complement"][: 1 + alone]
-        return {"family": families, "weight": list(self.weights), **super().grid(alone=alone)}
+    def grid(self, *, any_scores: bool) -> dict[str, Any]:
+        families = ["multinomial", "complement"][: 1 + any_scores]
+        return {"family": families, "weight": list(self.weights), **super().grid(any_scores=any_scores)}

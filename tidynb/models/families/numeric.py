@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tidynb._core.checks import listing
 from tidynb._core.frames import is_text
 from tidynb._engine.arrays import Floats
-from tidynb.models.feature import Feature, Likelihoods, Scores
+from tidynb.models.feature import Feature, Likelihoods, Scores, row_count
 
 #: A class whose values are all the same gets this share of the whole column's variance.
 VARIANCE_FLOOR = 1e-3
@@ -25,6 +25,8 @@ HOW_TO_CONVERT = (
 class NumericFeature(Feature):
     #: True where the values are whole numbers.
     discrete: ClassVar[bool] = False
+    #: False for a family that suits a column of a special shape.
+    is_density: ClassVar[bool] = True
 
     def read(self, column: pl.Series) -> pl.Series:
         if column.null_count() == len(column):
@@ -76,6 +78,11 @@ class NumericLikelihoods(Likelihoods):
             logs -= np.where(top < -1e6, top, 0)
         scores.log[:, rows] += logs
         scores.known[rows] += 1
+
+
+def value_counts(rows: pl.DataFrame) -> pl.DataFrame:
+    """Statistics that lose nothing: each class's distinct values, and their counts."""
+    return rows.lazy().drop_nulls().group_by("label", "value").agg(n=row_count(rows)).collect()
 
 
 def has_spread(variance: Floats, mean: Floats) -> NDArray[np.bool_]:

@@ -39,6 +39,7 @@ class Poisson(NumericFeature):
 
     family = "poisson"
     discrete = True
+    is_density = False
 
     def read(self, column: pl.Series) -> pl.Series:
         values = super().read(column)

@@ -13,12 +13,12 @@ from scipy.sparse import csr_array
 from tidynb._core.checks import MAX_ROWS
 from tidynb._engine.arrays import Floats, Ints, take
 from tidynb._engine.codes import Index, encode, encode_keys
-from tidynb.models.feature import Feature, Likelihoods
+from tidynb.models.feature import Feature, Ladder, Likelihoods
 from tidynb.tables.document_terms import entry_rows, shared_stems, shared_terms, tally, with_entries
 
 #: A term's count in a class.
 N = pl.col("n")
-_ALPHAS = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
+_ALPHAS = Ladder([float(f"{digit}e{power}") for power in range(-6, 5) for digit in (1, 3)], start=[0.1, 1.0])
 # Up to this many terms times classes (64 MB), a dense table of weights is quicker to use.
 DENSE_CELLS = 2**23
 
@@ -71,8 +71,8 @@ class TermFeature(Feature):
     def present(self, likelihood: Floats) -> Floats:
         """What each occurrence of a term adds to the score."""
 
-    def grid(self, *, alone: bool) -> dict[str, list[Any]]:
-        return {"alpha": sorted({*_ALPHAS, self.settings()["alpha"]} - {0})}
+    def grid(self, *, any_scores: bool) -> dict[str, Any]:
+        return {"alpha": _ALPHAS}
 
     def absent(self, likelihood: Floats) -> Floats | None:
         """What a term of the vocabulary adds by not occurring."""
@@ -149,8 +149,12 @@ class TermLikelihoods(Likelihoods):
     def summary(self) -> str:
         return f"{self.vocabulary:,} term{'s' * (self.vocabulary != 1)}"
 
+    def order(self) -> Ints:
+        """The terms' codes, in the order that people read them."""
+        return self.terms.arg_sort().to_numpy()
+
     def table(self) -> pl.DataFrame:
-        terms = self.terms.arg_sort().to_numpy()
+        terms = self.order()
         n, likelihood = self.dense(terms := terms[self.used[terms]])
         label, term = np.repeat(np.arange(len(n), dtype=np.uint32), len(terms)), np.tile(terms, len(n))
         return pl.DataFrame(

@@ -37,7 +37,7 @@ class TextFeature(TermFeature):
     #: The training words that the installed stemmer would now stem otherwise.
     pinned_stems: Mapping[str, str] | None = dataclasses.field(default=None, compare=False, repr=False)
 
-    adjustable = ("alpha", "min_count")
+    adjustable: ClassVar[tuple[str, ...]] = ("alpha", "min_count")
     weights: ClassVar[tuple[Weight, ...]] = ("count", "binary", "tf_idf")
 
     def __post_init__(self) -> None:
@@ -71,21 +71,21 @@ class TextFeature(TermFeature):
             )
         return as_strings(column, self.column)
 
-    def _blocks(self, values: pl.Series, *, all_kept: bool) -> list[pl.Series]:
+    def blocks(self, values: pl.Series, *, all_kept: bool) -> list[pl.Series]:
         if values.dtype == pl.List:
             return [values]
         return checked_blocks(values, self.column, self.tokenizer or WORDS, all_kept=all_kept)
 
-    def _document_terms(self, block: pl.Series) -> DocumentTerms:
+    def document_terms(self, block: pl.Series) -> DocumentTerms:
         if block.dtype == pl.List:
             return DocumentTerms.of_lists(block, self.column)
         return DocumentTerms.of_texts(block, self.tokenizer or WORDS, self.pinned_stems)
 
     def encoded(self, values: pl.Series, *, summed: bool = True) -> DocumentTerms:
         def encode(block: pl.Series) -> DocumentTerms:
-            return self._document_terms(block).summed() if summed else self._document_terms(block)
+            return self.document_terms(block).summed() if summed else self.document_terms(block)
 
-        return DocumentTerms.concat(parallel_map(encode, self._blocks(values, all_kept=not self.mergeable)))
+        return DocumentTerms.concat(parallel_map(encode, self.blocks(values, all_kept=not self.mergeable)))
 
     def weigh(self, documents: DocumentTerms, idf: Floats | None) -> csr_array:
         """How much each term counts in each document."""
@@ -111,12 +111,12 @@ class TextFeature(TermFeature):
         if not self.mergeable:
             return self.summarize(self.encoded(rows["value"]), matrix)
         # Each block of text is boiled down to counts by class while it is still in the cache.
-        blocks, by_row = self._blocks(rows["value"], all_kept=False), matrix.tocsc()
+        blocks, by_row = self.blocks(rows["value"], all_kept=False), matrix.tocsc()
         edges = np.cumsum([0, *map(len, blocks)])
 
         def summarize(block: int) -> TermCounts:
             return self.summarize(
-                self._document_terms(blocks[block]), by_row[:, edges[block] : edges[block + 1]].tocsr()
+                self.document_terms(blocks[block]), by_row[:, edges[block] : edges[block + 1]].tocsr()
             )
 
         parts = parallel_map(summarize, range(len(blocks)))
@@ -134,6 +134,10 @@ class TextFeature(TermFeature):
 
     def cache_keys(self) -> tuple[Hashable, Hashable]:
         return (self.column, self.tokenizer), (self.column, self.tokenizer, self.weight)
+
+    def fingerprints(self, data: DocumentTerms) -> Floats:
+        # Whole numbers this small add up exactly, in any order.
+        return np.asarray(data.matrix @ np.random.default_rng(0).integers(1, 2**38, len(data.terms)).astype(np.float64))
 
     def leaving_out(self, data: DocumentTerms, labels: csr_array) -> Callable[[Ints], TermCounts]:
         if not self.mergeable or (labels.data % 1).any() or (data.matrix.data % 1).any():
