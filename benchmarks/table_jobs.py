@@ -110,6 +110,7 @@ JOBS = [
     tokens("matches", WINE, r', token = \(x) stringi::stri_extract_all_regex(tolower(x), "[a-z]+")', token="matches", pattern="[a-z]+"),
     tokens("tweets", WINE, None, token="tweets"),
     tokens("html", POSTS, None, format="html"),
+    Job("nest_tokens", POSTS, verb(tn.nest_tokens, "words", "word", by="id", n="n"), stage="counts"),
     Job("kwic", WINE, lambda d: lambda: tn.kwic(d, "text", "cherry").lazy().select("keyword"), {"quanteda": 'as.data.frame(quanteda::kwic(quanteda::tokens(d$text, split_hyphens = TRUE), "cherry"))["keyword"]'}),
     Job("words to tf-idf", BOTH, verb(chain, True), {"tidytext": f"{R_CHAIN} |> bind_tf_idf(word, id, n)"}, 20, check=verb(chain, True, False)),
     Job("words to tf-idf", BOTH, verb(chain, True), duckdb(SQL_PARTS.format(SQL_CHAIN, SQL_TF_IDF)), check=verb(chain, True, False)),

@@ -218,7 +218,7 @@ def test_the_default_alphas_include_the_features_own_but_not_zero():
     frame = FRUIT.with_columns(z="x")
     features = tn.categorical("x", alpha=0), tn.categorical("z", alpha=7)
     tuning = tn.tune(frame, "y", *features, folds=2, calibrate=False).tuning
-    assert (7 in tuning["alpha"], 0 in tuning["alpha"]) == (True, False)
+    assert (7.0 in tuning["alpha"], 0.0 in tuning["alpha"]) == (True, False)
 
 
 def test_the_default_grid_with_a_prior_has_no_complement():

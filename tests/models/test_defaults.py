@@ -130,3 +130,9 @@ def test_a_label_that_is_no_class_is_named(odd):
 def test_marks_that_mean_something():
     classes = ["C", "C#", "C++", "A", "A-", "A+", ".5", "5", "I/O"]
     assert len(tn.naive_bayes(pl.DataFrame({"y": classes * 2, "x": range(18)}), "y").classes) == 9
+
+
+@pytest.mark.parametrize("fit", [tn.tune, tn.blend])
+def test_ten_rows_make_no_model_certain(fit):
+    model = fit(training(A=list("abcde"), B=list("fghij")), "y", tn.multinomial("x"))
+    assert 0.5 < probabilities(model, ["a"])[0, 0] < 0.99

@@ -38,14 +38,25 @@ def test_a_token_that_is_filtered_out_is_not_written(kind, rows, monkeypatch):
 
 def test_nor_is_it_written_from_any_other_table_of_tokens():
     frame, kept = notes(5), ~pl.any_horizontal(pl.col(pl.String).str.contains("zebedee"))
+    words = tn.unnest_tokens(frame.with_row_index("id"), "word", "text")
     results = [
         tn.unnest_tokens(frame, "token", "text", stopwords=["zebedeesmithsonian"]),
         tn.unnest_tokens(frame, "token", "text", stem=True).filter(kept),
         tn.unnest_tokens(frame, ["a", "b"], "text", "ngrams").filter(kept),
         frame.select(tn.Tokenizer("ngrams").expr("text")).explode("text").filter(kept),
         tn.kwic(frame, "text", "came").filter(kept),
+        frame.select(tn.Tokenizer(stopwords=["zebedeesmithsonian"]).expr("text")),
+        tn.nest_tokens(words.filter(kept), "words", "word", by="id"),
+        tn.nest_tokens(tn.count(words, "id", "word").filter(kept), "words", "word", by="id", n="n"),
     ]
-    assert [b"zebedee" in written(result) for result in results] == [False] * 5
+    assert [b"zebedee" in written(result) for result in results] == [False] * 8
+
+
+@pytest.mark.parametrize("fit", [tn.naive_bayes, tn.tune, tn.blend])
+@pytest.mark.parametrize("rows", [10, 2000])
+def test_a_pickled_model_holds_none_of_its_texts(fit, rows):
+    feature = tn.multinomial("text", tokenizer=tn.Tokenizer(stem=True))
+    assert b"came.\nit" not in pickle.dumps(fit(notes(rows).with_columns(y=pl.row_index() % 2), "y", feature))
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,15 @@ def _by_hash_table(values: pl.Series) -> tuple[pl.Series, Ints]:
     # pyarrow can encode nulls too, but among string views it turns them into "".
     encoded = to_arrow(values.to_physical()).dictionary_encode()
     distinct, codes = pl.Series(encoded.dictionary), pl.Series(encoded.indices)
+    distinct = _copied(distinct) if dtype == pl.String else distinct
     if values.has_nulls():
         distinct, codes = distinct.extend_constant(None, 1), codes.fill_null(len(distinct))
     return distinct.cat.to(dtype) if is_coded else distinct, codes.to_numpy()
+
+
+def _copied(strings: pl.Series) -> pl.Series:
+    """Views would keep alive, and in a pickle, the whole text that they were cut from."""
+    return strings + ""
 
 
 def _hashes(strings: pl.Series, bits: int) -> NDArray[np.int64]:
@@ -104,8 +110,7 @@ def _by_sorting(strings: pl.Series) -> tuple[pl.Series, Ints]:
     def slices(length: int) -> list[slice]:
         return [slice(start, start + _SLICE_ROWS) for start in range(0, length, _SLICE_ROWS)]
 
-    # Without the `+`, the distinct strings would keep alive the whole text that they were cut from.
-    distinct = pl.concat(parallel_map(lambda at: take(strings, firsts[at]) + "", slices(len(firsts))), rechunk=True)
+    distinct = pl.concat(parallel_map(lambda at: _copied(take(strings, firsts[at])), slices(len(firsts))), rechunk=True)
     differs = parallel_map(lambda at: take(distinct, codes[at]).ne_missing(strings[at]), slices(len(strings)))
     if len(collided := pl.concat(differs).arg_true().to_numpy()):
         others, their_codes = _by_hash_table(strings.gather(collided))

@@ -96,12 +96,14 @@ def without_copies(strings: pl.Series) -> tuple[pl.Series, Ints]:
     return take(strings, kept), rows.take(stand_in)
 
 
-def compacted_on_writing(strings: pl.Series) -> pl.Series:
+def compacted_on_writing(strings: pl.Series, *, in_lists: bool = False) -> pl.Series:
     """The same strings, stored so that a row which is filtered out later never reaches an IPC file or a pickle.
 
     A filter keeps the whole buffer that the strings point into. polars writes that as it is, unless it is 1,024 bytes
     longer than the strings that remain. So each buffer is padded until that holds for any choice of rows.
+    A pickle takes the buffers of strings in lists whole, so those are first copied out of their text.
     """
+    strings = strings + "" if in_lists else strings
     array = to_arrow(strings)
     validity, views, *buffers = array.buffers()
     held, needed = sum(buffer.size for buffer in buffers), int(strings.estimated_size())

@@ -31,6 +31,8 @@ from tidynb.text.tokenizer import WORDS, Tokenizer
 MAX_CLASSES = 1000
 # A few weights, and an intercept for each class, gain nothing from more held-out rows than these.
 _ENOUGH_ROWS, _ENOUGH_PER_CLASS = 3600, 40
+# The parts of a text say much the same, so none should count in full until it has earned it.
+_USUAL_WEIGHT = 0.15
 _WITH_PUNCTUATION = Tokenizer(strip_punct=False)
 
 
@@ -81,7 +83,7 @@ def blend(
     names, parts = _held_out_parts(plan, designs, scored)
     held_out = training.weights * np.isin(np.arange(len(training.truth)), np.concatenate(scored))
     calibrated = functools.partial(calibrate, log_shares=plan.log_prior(None), truth=training.truth, weights=held_out)
-    found = calibrated(parts, by_length=False)
+    found = calibrated(parts, by_length=False, usual_weight=_USUAL_WEIGHT)
     table = names.with_columns(weight=pl.Series(found.weights))
 
     statistics, weights, intercepts = [], [], np.array(found.intercepts)

@@ -26,20 +26,23 @@ def calibrate(
     weights: Floats,
     *,
     by_length: bool = True,
+    usual_weight: float = 1,
 ) -> Calibration:
     """The calibration with the least log loss: a multinomial logistic regression of `truth` on the parts' scores.
 
-    `log_shares` is each row's log prior, and `weights` are the rows'.
+    `log_shares` is each row's log prior, and `weights` are the rows'. A part that the rows say nothing about keeps
+    the `usual_weight`.
     """
     classes, count, everyone = len(log_shares), len(parts), np.arange(len(truth))
     is_possible = np.isfinite(log_shares[truth, everyone] + sum(part.log[truth, everyone] for part in parts))
     rows = np.flatnonzero(is_possible & np.any([part.known > 0 for part in parts], axis=0) & (weights > 0))
     if not len(rows):
-        return Calibration((1.0,) * count, (0.0,) * count, (0.0,) * classes)
+        return Calibration((usual_weight,) * count, (0.0,) * count, (0.0,) * classes)
     rows = rows[:: math.ceil(len(rows) * classes / _MOST_SCORES)]
     total, true_cells = weights[rows].sum(), (truth[rows], np.arange(len(rows)))
     share = (weights[rows] / total).astype(np.float32)
     offset, gaps = log_shares[:, rows].astype(np.float32), np.stack([_gaps(part.log[:, rows]) for part in parts])
+    gaps *= usual_weight
     lengths = np.log(np.maximum([part.known[rows] for part in parts], 1)) * by_length
     # Centred, the length is nearly independent of the weight, and the search ends sooner.
     centre = lengths @ share
@@ -74,7 +77,7 @@ def calibrate(
         loss, start.clip(-25), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5, "maxcor": 8}
     ).x
     log_weights, exponents, intercepts = np.split(best * scale, [count, 2 * count])
-    found = np.exp(log_weights + exponents * centre), exponents, intercepts
+    found = usual_weight * np.exp(log_weights + exponents * centre), exponents, intercepts
     return Calibration(tuple(found[0].tolist()), tuple(found[1].tolist()), tuple(found[2].tolist()))
 
 

@@ -16,8 +16,6 @@ from tidynb.models.variants import check_used, setting_names, varied
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
 
 MAX_CANDIDATES = 10_000
-# So many of the best combinations of the other settings have their ladder climbed.
-_CLIMBED = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,16 +81,17 @@ class Search:
         own = [{name: value} for name in ladders for each in self.features if (value := each.settings().get(name))]
         return _distinct([*found, *(self._with(found[0].settings | settings) for settings in own)])
 
-    def following(self, ranked: Sequence[Candidate]) -> list[Candidate]:
-        """The untried rungs beside the best candidates' own. So the search ends at a peak, never at an edge."""
-        found = []
-        for name, ladder in self._default_grid().items():
+    def following(self, ranked: Sequence[Candidate], rows: int) -> list[Candidate]:
+        """The untried rungs beside the best candidates' own. So the search ends at a peak."""
+        found, grid = [], self._default_grid()
+        # A family may only come into its own further up, so the best with each value of the first setting climbs.
+        first = next((name for name, values in grid.items() if not isinstance(values, Ladder)), "")
+        peaks = {each.settings.get(first): each for each in reversed(ranked)}
+        for (name, ladder), peak in itertools.product(grid.items(), peaks.values()):
             if isinstance(ladder, Ladder):
-                peaks: dict[str, Candidate] = {}
-                for each in ranked:
-                    peaks.setdefault(repr(each.settings | {name: None}), each)
-                for peak in list(peaks.values())[:_CLIMBED]:
-                    found += [self._with(peak.settings | {name: rung}) for rung in ladder.beside(peak.settings[name])]
+                # Below 1 / rows the data can't tell values apart, and only rewards a model for being more sure.
+                rungs = [rung for rung in ladder.beside(peak.settings[name]) if rung * rows >= 1]
+                found += [self._with(peak.settings | {name: rung}) for rung in rungs]
         tried = {each.key for each in ranked}
         return [each for each in _distinct(found) if each.key not in tried]
 

@@ -93,7 +93,7 @@ def tune(
             descending = [metric != "log_loss", False, False]
             ranked = table.sort(pl.col(metric).round(12), "log_loss", "place", descending=descending, nulls_last=True)
             candidates = [trials[place].candidate for place in ranked["place"]]
-            pending = search.following(candidates) if grid is None else []
+            pending = search.following(candidates, plan.rows.height) if grid is None else []
     best, tuning = trials[ranked["place"][0]], settings_table(candidates).hstack(ranked.drop("place"))
     chosen, statistics = best.candidate, plan.training.statistics(best.candidate.features)
     state = State(

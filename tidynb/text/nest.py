@@ -10,7 +10,7 @@ from tidynb._core.counts import document_key, term_counts
 from tidynb._core.frames import Columns, F, Foreign, Frame, as_polars, col, cols, comparable, names_of, require_free
 from tidynb._engine.codes import encode
 from tidynb._engine.lazy import deferred, whole
-from tidynb._engine.strings import as_lists
+from tidynb._engine.strings import as_lists, compacted_on_writing
 
 
 def nest_tokens(
@@ -67,7 +67,11 @@ def nest_tokens(
         order = np.flatnonzero(is_token.to_numpy())
         order = order.take(np.argsort(owners.take(order), kind="stable"))
         offsets = np.searchsorted(owners.take(order), np.arange(rows.height + 1))
-        return rows.with_columns(as_lists(values.gather(order), offsets).alias(output))
+        parts = values.gather(order).to_frame() if n is None else values.gather(order).struct.unnest()
+        parts = pl.DataFrame(
+            [compacted_on_writing(each, in_lists=True) if each.dtype == pl.String else each for each in parts]
+        )
+        return rows.with_columns(as_lists(parts.to_series() if n is None else parts.to_struct(), offsets).alias(output))
 
     needed = table.lazy().select(cols([*names, input, *names_of(n)]))
 

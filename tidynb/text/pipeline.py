@@ -42,10 +42,10 @@ def checked_blocks(column: pl.Series, name: str, options: Options, *, all_kept: 
     return found
 
 
-def token_lists(texts: pl.Series, options: Options) -> pl.Series:
+def token_lists(texts: pl.Series, options: Options, *, to_explode: bool = False) -> pl.Series:
     """For users: a list of tokens for each text of a block, and null for a null."""
     tokens = tokenize(texts, options)
-    return tokens.with_values(compacted_on_writing(tokens.values)).to_lists(texts)
+    return tokens.with_values(compacted_on_writing(tokens.values, in_lists=not to_explode)).to_lists(texts)
 
 
 def tokenize(texts: pl.Series, options: Options) -> Tokens:

@@ -120,7 +120,11 @@ paragraph_break, stopwords, stem, format, language, dehyphenate
     def unnest(rows: pl.DataFrame) -> pl.DataFrame:
         def unnest_block(block: tuple[int, pl.Series]) -> pl.DataFrame:
             start, texts = block
-            lists = _words_of_ngrams(texts, tokenizer, outputs) if is_wide else token_lists(texts, tokenizer)
+            lists = (
+                _words_of_ngrams(texts, tokenizer, outputs)
+                if is_wide
+                else token_lists(texts, tokenizer, to_explode=True)
+            )
             nested = rows.slice(start, len(texts)).with_columns(lists.alias(first))
             nested = nested.drop(only(input)) if drop and first != input else nested
             long = nested.explode(only(first), empty_as_null=keep_empty, keep_nulls=keep_empty)

@@ -27,8 +27,8 @@ def complement(
         P(term | not class) = (n in other classes + alpha) / (their tokens + alpha * V)
 
     That is the `likelihood` in its table, and a term's score is minus its logarithm. It suits classes of
-    unequal size. Such scores are not log likelihoods, so this family takes no prior and no other feature.
-    For the arguments, see `multinomial`.
+    unequal size. Such scores are not log likelihoods, so this family takes no prior and no other feature,
+    unless `tune` gives it a weight. For the arguments, see `multinomial`.
 
     Examples
     --------
