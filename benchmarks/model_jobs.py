@@ -218,7 +218,7 @@ JOBS = [
     Job("fit and augment, kernel, 4 columns", REALS, fit_four(tn.kde), in_r("usekernel = TRUE")),
     Job("fit and augment, Poisson, 4 columns", CODES, fit_four(tn.poisson), in_r("usepoisson = TRUE", "as.data.frame(lapply(d[1:4], as.integer))")),
     Job("cross_validate", POSTS, resampled(tn.cross_validate), {"scikit-learn": their_cross_validation}, 25, check=resampled(tn.cross_validate, AS_SKLEARN)),
-    Job("tune, 3 candidates", POSTS, resampled(best_accuracy, grid=GRID), {"scikit-learn": their_search}, 50, check=resampled(best_accuracy, AS_SKLEARN, grid=GRID)),
+    Job("tune, 3 candidates", POSTS, resampled(best_accuracy, grid=GRID), {"scikit-learn": their_search}, 50, check=resampled(best_accuracy, AS_SKLEARN, grid=GRID, calibrate=False)),
     Job("partition", REALS, lambda d: lambda: [tn.partition(d, "group")[0].height], {"caret": "{rows <- caret::createDataPartition(factor(d$group), p = 0.8)[[1]]; d[-rows, ]; nrow(d[rows, ])}"}),
     Job("metrics", **measure(lambda d: tn.metrics(d, "group").lazy().collect().row(0)[1:], lambda m, c, y, guess, p: [m.accuracy_score(y, guess), m.cohen_kappa_score(y, guess), m.f1_score(y, guess, average="macro"), m.balanced_accuracy_score(y, guess), m.matthews_corrcoef(y, guess), m.log_loss(y, p)])),
     Job("confusion_matrix", **measure(lambda d: tn.confusion_matrix(d, "group").table["n"].to_list(), lambda m, c, y, guess, p: m.confusion_matrix(y, guess).ravel())),

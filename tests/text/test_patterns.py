@@ -38,9 +38,13 @@ def test_most_patterns_run_in_polars():
         (r"(?u)\b\w\w+\b", ["book", "café"]),
         (r"\pL{4}", ["book", "café"]),
         ("{x}", ["{x}"]),
+        (r"\[\w+\](*SKIP)(*FAIL)|\b{start}\w", ["b", "c", "x"]),
+        (r"(\()?[ac]\w*(?(1)\))", ["a", "(café)"]),
+        (r"\[\K\w", ["a"]),
+        (r"(?U)b.*o", ["bo"]),
     ],
 )
-def test_pythons_forms_that_stringr_lacks(pattern, want):
+def test_other_engines_forms_that_stringr_lacks(pattern, want):
     assert tokens("book [a] (café) {x}", "matches", pattern=pattern) == want
 
 

@@ -37,8 +37,8 @@ class _Rows(NamedTuple):
     """For one class: each row's probability, whether it is of the class, and the code of its group."""
 
     p: Floats
-    #: In the order of the log odds.
-    rank: Floats
+    #: Makes numbers in the order of the log odds.
+    ranks: Callable[[], Floats]
     hit: NDArray[np.bool_]
     group: Ints | None
 
@@ -180,7 +180,7 @@ def _by_class(
             numbers = found[private("group")].to_numpy()
 
         def one(place: int) -> pl.DataFrame:
-            found = measure(_Rows(given.p[place], _rank(given.p, place), given.truth == place, numbers))
+            found = measure(_Rows(given.p[place], lambda: _rank(given.p, place), given.truth == place, numbers))
             return found.with_columns(label=pl.lit(given.classes[place : place + 1]).first()).select(
                 "group", "label", *columns
             )
@@ -206,8 +206,9 @@ def _rank(p: Floats, place: int) -> Floats:
 
 def _steps(rows: _Rows) -> pl.DataFrame:
     """`group`, `p`, `hits` and `misses` at each distinct probability, from the highest down."""
-    order = np.argsort(-rows.rank) if rows.group is None else np.lexsort([-rows.rank, rows.group])
-    table = pl.LazyFrame({name: values.take(order) for name, values in rows._asdict().items() if values is not None})
+    columns = {"rank": (rank := rows.ranks()), "p": rows.p, "hit": rows.hit, "group": rows.group}
+    order = np.argsort(-rank) if rows.group is None else np.lexsort([-rank, rows.group])
+    table = pl.LazyFrame({name: values.take(order) for name, values in columns.items() if values is not None})
     keys, hit = ["group"] * (rows.group is not None), pl.col("hit")
     hits, misses = (within(each.cast(pl.Float64).cum_sum(), keys) for each in (hit, ~hit))
     is_last = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift(-1)) for name in [*keys, "rank"])

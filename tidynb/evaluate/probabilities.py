@@ -67,7 +67,8 @@ class Probabilities:
     @classmethod
     def of(cls, rows: pl.DataFrame, truth: str) -> Self:
         names, classes = named_classes(rows.schema, truth)
-        p = np.nan_to_num(rows.select(cols(names)).cast(pl.Float64).to_numpy().T, posinf=np.inf, neginf=-np.inf)
+        p = rows.select(cols(names)).cast(pl.Float64).to_numpy().T
+        p = np.where(np.isnan(p), 0, p) if np.isnan(p.sum()) else p
         seen = [pull(rows, name).unique() for name in (truth, "predicted") if name in rows]
         is_seen = classes.cast(pl.String).is_in(pl.concat(each.cast(pl.String) for each in seen).implode())
         if len(kept := _only_classes(p, is_seen.to_numpy())) < len(p):

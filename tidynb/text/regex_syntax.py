@@ -1,8 +1,8 @@
 r"""Users' regular expressions, which mean what they do in R's stringr (ICU), rewritten for the engines at hand.
 
 polars' engine and the `regex` package each read some of ICU's syntax another way, such as `[:alpha:]`, `\<` and `$`.
-So a pattern is parsed here, and written out in the part of the syntax that both share. Python's own forms are taken
-where ICU has no meaning for them.
+So a pattern is parsed here, and written out in the part of the syntax that both share. The forms of Python, PCRE and
+polars are taken where ICU has no use for them.
 """
 
 import re
@@ -27,7 +27,11 @@ _QUOTED = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 _PROPERTY = re.compile(r"\\(?P<p>[pP])(?:\{(?P<name>[^}]+)\}|(?P<letter>[A-Z]))|\[:(?P<posix>\^?[\w =]+):\]")
 _CODE = re.compile(r"\\(?:[xuU]\{([0-9A-Fa-f]+)\}|x([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8}))")
 _REPEAT = re.compile(r"(?:[*+?]|\{(?:\d+,?\d*|,\d+)\})[?+]?")
-_GROUP = re.compile(r"\((?:\?(?:<?[=!]|>|P?<\w+>|(?P<on>[a-zU]*)(?:-(?P<off>[a-zU]+))?(?P<end>[:)]))|(?![?*]))")
+_GROUP = re.compile(
+    r"\((?:\?(?:<?[=!]|[>|]|\(\w+\)|P?<\w+>|(?P<on>[a-zU]*)(?:-(?P<off>[a-zU]+))?(?P<end>[:)]))|(?![?*]))"
+)
+# PCRE's, which R's own functions take with perl = TRUE: verbs, recursion and \K.
+_AS_WRITTEN = re.compile(r"\(\*[A-Z]+\)|\(\?(?:R|\d+|&\w+)\)|\\K")
 _REFERENCE = re.compile(r"\\([1-9]\d?)|\\k<(\w+)>|\(\?P=(\w+)\)")
 
 
@@ -61,7 +65,7 @@ class Translation:
                 # A possessive repeat, which polars would read as two ordinary ones.
                 self.backtracks |= len(repeat[0]) > 1 and repeat[0].endswith("+")
                 parts += [self._literal(text[:-1]), f"(?:{self._literal(text[-1])})"] if text else []
-                parts.append(repeat[0].replace("{,", "{0,"))
+                parts.append(self._repeat(repeat[0].replace("{,", "{0,")))
             elif (syntax := self._syntax()) is not None:
                 parts += [self._literal(text), syntax]
             else:
@@ -72,6 +76,12 @@ class Translation:
                 continue
             text = ""
         return "".join([*parts, self._literal(text)])
+
+    def _repeat(self, repeat: str) -> str:
+        """polars' flag U swaps greedy and lazy."""
+        if "U" not in self._flags[-1]:
+            return repeat
+        return repeat[:-1] if len(repeat) > 1 and repeat.endswith("?") else f"{repeat}?"
 
     def _literal(self, text: str) -> str:
         self.has_capital |= text != text.lower()
@@ -84,6 +94,11 @@ class Translation:
             return members
         if found := self._take(_REFERENCE):
             return rf"\g<{found[found.lastindex or 0]}>"
+        if found := self._take(_AS_WRITTEN):
+            self.backtracks = True
+            return found[0]
+        if found := self._take(r"\\b\{(start|end)\}"):
+            return r"\b(?=\w)" if found[1] == "start" else r"\b(?<=\w)"
         if found := self._take(_GROUP):
             return self._group(found)
         if not (found := self._take(r"[.^$|()]|\\[AbBGRXzZ]")):
@@ -105,7 +120,7 @@ class Translation:
     def _group(self, found: re.Match[str]) -> str:
         """The flags that change what `.`, `^`, `$` and the classes mean are applied here, and not by the engine."""
         on, off = set(found["on"] or ""), set(found["off"] or "")
-        if unknown := (on | off) - set("aimsuwx"):
+        if unknown := (on | off) - set("aimsuUwx"):
             raise ValueError(f"it has the unknown flag {min(unknown)}")
         flags = (self._flags[-1] | on | ({"a"} if "u" in off else set())) - off
         if found["end"] == ")":
