@@ -75,8 +75,13 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], *, parallel: bo
                     pending.clear()
 
     # The caller works too, so it never waits for work that is queued behind it, nor for a pool that has shut down.
-    with contextlib.suppress(RuntimeError):
-        for _ in range(min(pl.thread_pool_size(), len(items)) - 1):
+    # One of polars' many threads leaves it to the pool, or the allocator would keep memory aside for each of them.
+    callers = 0 if getattr(_THREAD, "is_free", False) else 1
+    try:
+        for _ in range(min(pl.thread_pool_size(), len(items)) - callers):
             _pool(os.getpid()).submit(work)
-    work()
+    except RuntimeError:
+        callers = 1
+    if callers:
+        work()
     return [future.result() for future in futures]

@@ -72,7 +72,10 @@ def anti_join(frame: F | Foreign, other: Frame, on: Columns | Mapping[str, str] 
         check = _Capitals(entries, next(iter(pairs.values())))
         if isinstance(left, pl.DataFrame):
             check(left.select(left_on).to_series())
-        else:
+        elif isinstance(right, pl.DataFrame):
+            # Most lists have no capital, and then a lazy frame is spared a step in Python.
+            check(pl.Series(dtype=pl.String))
+        if isinstance(left, pl.LazyFrame) and not check.is_done:
             left = left.filter(left_on[0].map_batches(check, pl.Boolean, is_elementwise=True))
 
     if len(pairs) == 1 and isinstance(right, pl.DataFrame) and not dtypes[0].is_nested():
